@@ -1,0 +1,1 @@
+"""Reproducible measurements of Parkinson's disease from phone videos and rating tables."""

@@ -1,0 +1,1 @@
+"""Where the body and the hands are in a picture."""

@@ -1,0 +1,1 @@
+"""Tremor from video: track, scale, measure, rate."""

@@ -1,0 +1,1 @@
+"""Video files as timed, upright frames."""
