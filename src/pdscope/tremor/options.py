@@ -45,6 +45,6 @@ class MeasurementSettings(_Strict):
     """The thresholds of the measurement: the `measurement` section of params.yaml."""
 
     min_amplitude_cm: PositiveFloat = 0.07  # smaller rhythms are physiological
-    min_signal_to_noise: PositiveFloat = 3.0  # tremor exceeds the noise floor by this factor
+    min_signal_to_noise: PositiveFloat = 2.0  # tremor exceeds the noise floor by this factor
     min_held_s: PositiveFloat = 2.0  # a hand that is held for less is not rated
     max_held_speed_cm_s: PositiveFloat = 15.0  # a faster hand is on its way somewhere

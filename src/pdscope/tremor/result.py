@@ -67,6 +67,7 @@ class HandAssessment(BaseModel):
     noise_floor_cm: float | None = None
     constancy: float | None = None
     rating: int | None = None
+    px_per_cm: float | None = None  # the recording's, unless one hand is much nearer the camera
     start_s: float | None = None  # the time assessed, as a player shows it
     end_s: float | None = None
 

@@ -1,0 +1,103 @@
+"""MediaPipe's bundled models. Each picture is judged alone, so nothing is smoothed."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+from mediapipe.framework.formats.rect_pb2 import NormalizedRect
+from mediapipe.python.solution_base import SolutionBase
+from mediapipe.python.solutions.hands import Hands
+
+from pdscope.pose.skeleton import Hand, Skeleton
+from pdscope.video.frame import Frame, Region
+
+# Where the landmark model should look: between the hips, and a point above the head. (2, 2) pixels.
+BodyAxis = np.ndarray
+
+# MediaPipe's Pose joins these two graphs. Apart, they can list everyone, and find a body without a face.
+_DETECTOR = """
+input_stream: "image" output_stream: "people"
+node { calculator: "PoseDetectionCpu" input_stream: "IMAGE:image" output_stream: "DETECTIONS:people" }
+"""
+_LANDMARKER = """
+input_stream: "image" input_stream: "roi" output_stream: "joints" output_stream: "axis"
+node {
+  calculator: "PoseLandmarkByRoiCpu" input_stream: "IMAGE:image" input_stream: "ROI:roi"
+  output_stream: "LANDMARKS:joints" output_stream: "AUXILIARY_LANDMARKS:axis"
+}
+"""
+_JOINTS = [[0], [11], [12], [13], [14], [15], [16], [17, 19], [18, 20], [23], [24]]  # in `Joint` order
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    """MediaPipe's C++ logs to standard error as it loads, and has no switch for it."""
+    sys.stderr.flush()
+    saved, null = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(null, 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+        os.close(null)
+
+
+@cache
+def _model(graph: str | None) -> SolutionBase:
+    if graph is None:
+        return Hands(static_image_mode=True, model_complexity=0, min_detection_confidence=0.4)
+    return SolutionBase(graph_config=graph, outputs=["people"] if graph == _DETECTOR else ["joints", "axis"])
+
+
+def _run(graph: str | None, **inputs: Any) -> Any:
+    with _silence():
+        return SolutionBase.process(_model(graph), inputs)
+
+
+def _pixels(landmarks: Any, region: Region) -> np.ndarray:
+    return np.array([(region.x + p.x * region.width, region.y + p.y * region.height) for p in landmarks])
+
+
+def find_people(frame: Frame, region: Region) -> list[BodyAxis]:
+    """Everyone whose face shows in the region."""
+    people = _run(_DETECTOR, image=frame.rgb(region)).people or []
+    return [_pixels(person.location_data.relative_keypoints[:2], region) for person in people]
+
+
+def find_body(frame: Frame, axis: BodyAxis) -> tuple[Skeleton, BodyAxis] | None:
+    """The body on about this axis, with a better axis for it."""
+    up = axis[1] - axis[0]
+    side = 2.5 * float(np.linalg.norm(up))
+    region = Region.around(axis[0], 0.7 * side, frame.size, 2 ** int(np.log2(max(side / 320, 1))))
+    roi = NormalizedRect(
+        x_center=(axis[0, 0] - region.x) / region.width,
+        y_center=(axis[0, 1] - region.y) / region.height,
+        width=side / region.width,
+        height=side / region.height,
+        rotation=np.arctan2(up[0], -up[1]),
+    )
+    found = _run(_LANDMARKER, image=frame.rgb(region), roi=roi)
+    if found.joints is None:
+        return None
+    landmarks = _pixels(found.joints.landmark, region)
+    points = np.array([landmarks[group].mean(axis=0) for group in _JOINTS])
+    confidence = np.array([found.joints.landmark[group[0]].visibility for group in _JOINTS])
+    in_view = ((points >= 0) & (points < frame.size)).all(axis=1)
+    return Skeleton(points, confidence * in_view), _pixels(found.axis.landmark, region)
+
+
+def find_hands(frame: Frame, region: Region) -> list[Hand]:
+    """Up to two hands in the region."""
+    found = _run(None, image=frame.rgb(region))
+    return [
+        Hand(
+            np.column_stack([_pixels(hand.landmark, region), [p.z * region.width for p in hand.landmark]]),
+            is_left=side.classification[0].label == "Right",  # MediaPipe expects a selfie
+        )
+        for hand, side in zip(found.multi_hand_landmarks or [], found.multi_handedness or [], strict=True)
+    ]

@@ -1,0 +1,175 @@
+"""Choose one person, keep to them from key frame to key frame, and place their hands."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pdscope.pose.mediapipe import BodyAxis, find_body, find_hands, find_people
+from pdscope.pose.skeleton import ARMS, Hand, Skeleton
+from pdscope.video.frame import Frame, Region
+
+Box = tuple[float, float, float, float]
+Body = tuple[Skeleton, BodyAxis]
+
+
+@dataclass(frozen=True)
+class HandPlace:
+    """Where a hand is. Its joints are known unless it is blurred or points at the camera."""
+
+    centre: np.ndarray
+    wrist: np.ndarray
+    length_px: float
+    joints: np.ndarray | None = None  # (21, 2)
+
+    @classmethod
+    def of(cls, hand: Hand) -> "HandPlace":
+        return cls(hand.centre, hand.joints[0, :2], hand.length_px, hand.joints[:, :2])
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """The subject in one frame."""
+
+    body: Skeleton | None
+    hands: dict[str, HandPlace]
+
+
+class Subject:
+    """The person in `box`, or else the largest and most central one."""
+
+    def __init__(self, box: Box | None = None) -> None:
+        self._box = box
+        self._body: Body | None = None
+        self._lone_hands: dict[str, HandPlace] = {}
+        self.has_company = False
+        self.jumps_s: list[float] = []
+
+    def sight(self, frame: Frame) -> Sighting:
+        body = self._follow(frame) or self._search(frame)
+        if body is not None:
+            self._body = body
+            skeleton = body[0].facing_camera()
+            places = {side: _place_hand(frame, skeleton, side) for side in ARMS}
+            return Sighting(skeleton, {side: place for side, place in places.items() if place is not None})
+        if self._body is not None and self.has_company:  # any hands might be someone else's
+            return Sighting(None, {})
+        hands = self._name_sides(find_hands(frame, self._view(frame)))
+        self._lone_hands |= hands
+        return Sighting(None, hands)
+
+    def _follow(self, frame: Frame) -> Body | None:
+        body = self._body and find_body(frame, self._body[1])
+        return body if body and self._distance(body) < 1 else None
+
+    def _distance(self, body: Body) -> float:
+        """How far a body is from the subject's last place. Above 1, it may be someone else."""
+        assert self._body is not None
+        last = self._body[0]
+        return float(np.linalg.norm(body[0].neck - last.neck) / (0.6 * _body_px(last)))
+
+    def _search(self, frame: Frame) -> Body | None:
+        view = self._view(frame)
+        bodies = self._bodies(frame, find_people(frame, view), rounds=2)
+        if not bodies:
+            bodies = self._bodies(frame, find_people(frame, _middle(view, frame.size)), rounds=2)
+        if not bodies and not self._lone_hands:
+            bodies = self._bodies(frame, _guessed_axes(view), rounds=3)
+        largest_hand = max((hand.length_px for hand in find_hands(frame, view)), default=0)
+        bodies = [body for body in bodies if _body_px(body[0]) > largest_hand]  # a close hand passes for one
+        if not bodies:
+            return None
+        best = max(bodies, key=lambda body: _prominence(body[0], view))
+        size = _body_px(best[0])
+        self.has_company |= any(np.linalg.norm(b[0].neck - best[0].neck) > 0.6 * size for b in bodies)
+        if self._body is None:
+            return best
+        nearest = min(bodies, key=self._distance)
+        if self._distance(nearest) >= 1:
+            if self.has_company:
+                return None
+            self.jumps_s.append(frame.time_s)
+        return nearest
+
+    def _bodies(self, frame: Frame, axes: list[BodyAxis], rounds: int) -> list[Body]:
+        bodies = [body for axis in axes if (body := _settle(frame, axis, rounds))]
+        if self._box is None:
+            return bodies
+        corner, size = np.reshape(self._box, (2, 2))
+        return [body for body in bodies if (np.abs(body[0].neck - corner - size / 2) <= size / 2).all()]
+
+    def _view(self, frame: Frame) -> Region:
+        if self._box is None:
+            return Region.whole(frame.size, 640)
+        corner, size = np.reshape(self._box, (2, 2))
+        return Region.around(corner + size / 2, size / 2, frame.size, _step(size.max(), 320))
+
+    def _name_sides(self, hands: list[Hand]) -> dict[str, HandPlace]:
+        """Sides for hands without a body: as before, else by their look, else as if facing the camera."""
+        sides = []
+        for hand in hands:
+            gaps = {s: float(np.linalg.norm(p.centre - hand.centre)) for s, p in self._lone_hands.items()}
+            near = [side for side in sorted(gaps, key=gaps.__getitem__) if gaps[side] < hand.length_px]
+            sides.append(near[0] if near else "left" if hand.is_left else "right")
+        if len(set(sides)) < len(sides):
+            hands, sides = sorted(hands, key=lambda hand: hand.centre[0]), ["right", "left"]
+        return {side: HandPlace.of(hand) for side, hand in zip(sides, hands, strict=True)}
+
+
+def _body_px(skeleton: Skeleton) -> float:
+    """About a trunk's length, from whichever of trunk and shoulders is less foreshortened."""
+    return max(skeleton.trunk_px, 1.35 * skeleton.shoulders_px)
+
+
+def _step(length_px: float, wanted: float) -> int:
+    return 2 ** int(np.log2(max(length_px / wanted, 1)))
+
+
+def _prominence(skeleton: Skeleton, view: Region) -> float:
+    off_centre = abs((skeleton.neck[0] - view.x) / view.width - 0.5)
+    return _body_px(skeleton) * (1 - 1.5 * off_centre) * (0.2 + float(skeleton.confidence.mean()))
+
+
+def _middle(view: Region, size: tuple[int, int]) -> Region:
+    """The middle of the view, in which a distant person is large enough to be detected."""
+    centre = np.array([view.x + view.width / 2, view.y + view.height / 2])
+    return Region.around(centre, max(view.width, view.height) / 4, size, max(view.step // 2, 1))
+
+
+def _guessed_axes(view: Region) -> list[BodyAxis]:
+    """Where a person without a visible face would be: seen to the hips, to the knees, or whole."""
+    x = view.x + view.width / 2
+    return [
+        np.array([[x, view.y + hips * view.height], [x, view.y + top * view.height]])
+        for hips, top in ((0.9, 0.05), (0.65, 0.1), (0.5, 0.2))
+    ]
+
+
+def _settle(frame: Frame, axis: BodyAxis, rounds: int) -> Body | None:
+    for _ in range(rounds):
+        body = find_body(frame, axis)
+        if body is None:
+            return None
+        axis = body[1]
+    return body
+
+
+def _place_hand(frame: Frame, skeleton: Skeleton, side: str) -> HandPlace | None:
+    """Look closely for a hand where the body model puts it, and settle for that place if none is made out."""
+    wrist, knuckles = ARMS[side][2:]
+    other = skeleton.points[ARMS["right" if side == "left" else "left"][3]]
+    centre, length = skeleton.points[knuckles], 0.42 * _body_px(skeleton)
+    if (np.abs(centre - np.array(frame.size) / 2) > np.array(frame.size) / 2 + length / 2).any():
+        return None
+
+    def gap(hand: Hand, point: np.ndarray = centre) -> float:
+        return float(np.linalg.norm(hand.centre - point))
+
+    region = Region.around(centre, 1.4 * length, frame.size, _step(length, 80))
+    own = [
+        hand
+        for hand in find_hands(frame, region)
+        if gap(hand) < min(length, gap(hand, other)) and 0.45 < hand.length_px / length < 2
+    ]
+    if own:
+        return HandPlace.of(min(own, key=gap))
+    return HandPlace(centre, skeleton.points[wrist], length) if skeleton.shows([wrist]) else None

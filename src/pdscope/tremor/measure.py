@@ -1,0 +1,178 @@
+"""From tracks to findings. No pixel is read here, so a change of threshold or scale costs little."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from pdscope.tremor import evidence
+from pdscope.tremor.movement import Movement, largest_movement
+from pdscope.tremor.options import MeasurementSettings, RecordingOptions
+from pdscope.tremor.posture import Posture, find_postures, held_s, stretches
+from pdscope.tremor.rating import SLIGHT_CM, rate_tremor
+from pdscope.tremor.result import SIDES, Assessment, Evidence, HandAssessment
+from pdscope.tremor.rhythm import spectrum
+from pdscope.tremor.scale import Scale, find_scale
+from pdscope.tremor.signal import BAND_HZ, MAX_GAP_S, in_band, resample
+from pdscope.tremor.tracks import Tracks
+from pdscope.video.timing import frame_rate
+
+_SHAKE_LEFT_OVER = 0.1  # the share of the camera's movement that parallax may leave in a hand's
+_SAME_SCALE = 1.2  # hands whose scales differ by less share their mean, which is steadier
+
+
+def measure(tracks: Tracks, video: str, options: RecordingOptions, settings: MeasurementSettings) -> Assessment:
+    """Both hands' tremor. `video` is the name under which it is reported."""
+    sides = (SIDES[1], SIDES[0]) if options.mirrored else SIDES
+    hands = [_Hand(tracks, index, options, settings) for index in (0, 1)]
+    scale = _share_scale([hand for hand in hands if hand.postures] or hands)
+    movements = [hand.measure(hand.postures[0]) if hand.postures else None for hand in hands]
+    findings, signals, warnings = {}, {}, [*map(str, tracks.warnings), *_gap_warnings(tracks)]
+    for side, hand, movement in zip(sides, hands, movements, strict=True):
+        if movement is None:
+            findings[side] = HandAssessment(status="failed", reason=hand.failure())
+            continue
+        findings[side] = hand.findings(movement)
+        signals[side] = evidence.hand_signal(hand.time_s, hand.parts, movement, hand.postures[0], hand.px_per_cm)
+        warnings += [f"{side} hand: {warning}" for warning in hand.warnings(movement)]
+    findings = {side: findings[side] for side in SIDES}
+    return Assessment(
+        video=video,
+        status="ok" if signals else "failed",
+        reason=None if signals else _joint_reason(findings),
+        warnings=warnings,
+        fps=round(tracks.fps, 2),
+        duration_s=round(tracks.duration_s, 2),
+        px_per_cm=scale and round(scale.px_per_cm, 3),
+        scale_source=scale and scale.source,
+        scale_uncertainty=scale and round(scale.uncertainty, 2),
+        hands=findings,
+        evidence=Evidence(signals, evidence.sketch(tracks, sides, movements, [hand.keys for hand in hands])),
+    )
+
+
+class _Hand:
+    """One hand's evenly sampled paths, its postures (the task's first) and its scale."""
+
+    def __init__(self, tracks: Tracks, index: int, options: RecordingOptions, settings: MeasurementSettings) -> None:
+        self._tracks, self._settings = tracks, settings
+        real_s = tracks.time_s / tracks.slowdown
+        grid, self.parts = resample(real_s, tracks.movement[:, index].astype(float), frame_rate(real_s))
+        self._shake = np.nan_to_num(resample(real_s, tracks.shake, frame_rate(real_s))[1])
+        self.time_s, self._rate = grid * tracks.slowdown, frame_rate(grid)
+        self._followed = stretches(np.isfinite(self.parts[:, 0, 0]), self._rate)
+        self.keys = np.isfinite(tracks.parts[:, index, 0, 0])
+        self.scale = find_scale(tracks, index, self.keys, options) if self.keys.any() else None
+        self.postures: list[Posture] = []
+        if self.scale is None or held_s(self._followed, self._rate) < settings.min_held_s:
+            return
+        if options.start is not None and options.end is not None:
+            self.postures = [self._followed]
+        else:
+            centre_cm = self.parts.mean(axis=1) / self.px_per_cm
+            self.postures = find_postures(centre_cm, self._rate, options.task, settings)
+        if self.postures:
+            start, end = self._span(self.postures[0])
+            during = self.keys & (tracks.key_time_s >= start) & (tracks.key_time_s <= end)
+            if during.any():
+                self.keys, self.scale = during, find_scale(tracks, index, during, options) or self.scale
+
+    @property
+    def px_per_cm(self) -> float:
+        assert self.scale is not None
+        return self.scale.px_per_cm
+
+    def measure(self, posture: Posture) -> Movement:
+        smallest = max(self._settings.min_amplitude_cm * self.px_per_cm, self._shake_left_over(posture))
+        return largest_movement(self.parts, posture, self._rate, smallest, self._settings.min_signal_to_noise)
+
+    def findings(self, movement: Movement) -> HandAssessment:
+        ratio, shake = self._settings.min_signal_to_noise, self._shake_left_over(self.postures[0])
+        floor_cm = max(movement.noise_floor, shake / ratio) / self.px_per_cm
+        peak_cm = round(movement.peak_amplitude / self.px_per_cm, 3)
+        frequency = movement.frequency_hz
+        rating, reason = 0, None
+        if frequency is not None:
+            rating, reason = rate_tremor(peak_cm), self._ambiguity(frequency)
+        elif ratio * floor_cm > SLIGHT_CM:
+            reason = f"the noise floor of {floor_cm:.2f} cm is too high to have shown a slight tremor"
+        start, end = self._span(self.postures[0])
+        return HandAssessment(
+            status="ok",
+            reason=reason,
+            tremor=frequency is not None,
+            frequency_hz=None if frequency is None or reason else round(frequency, 2),
+            amplitude_px=round(movement.amplitude, 2),
+            amplitude_cm=round(movement.amplitude / self.px_per_cm, 3),
+            peak_amplitude_cm=peak_cm,
+            noise_floor_cm=round(floor_cm, 4),
+            constancy=round(movement.constancy, 2),
+            rating=None if reason and not rating else rating,
+            px_per_cm=round(self.px_per_cm, 3),
+            start_s=round(start, 2),
+            end_s=round(end, 2),
+        )
+
+    def warnings(self, movement: Movement) -> Iterator[str]:
+        if (frequency := movement.frequency_hz) is None:
+            hz, sizes = spectrum(movement.positions, self._rate)
+            fastest = (sizes * hz).argmax()
+            if 1.2 < hz[fastest] < BAND_HZ[0] and sizes[fastest] > SLIGHT_CM * self.px_per_cm:
+                yield f"it moves at about {hz[fastest]:.1f} Hz, which is slower than tremor"
+        elif ambiguity := self._ambiguity(frequency):
+            yield ambiguity
+        for posture in self.postures[1:]:
+            other = self.measure(posture)
+            if other.constancy and (not movement.constancy or other.peak_amplitude > 2 * movement.peak_amplitude):
+                start, end = self._span(posture)
+                yield f"there is more tremor in another posture, from {start:.1f} to {end:.1f} s, which is not rated"
+
+    def failure(self) -> str:
+        needed = self._settings.min_held_s
+        seconds = len(self.time_s) / self._rate
+        if seconds < needed:
+            return f"too short: {seconds:.1f} s, where {needed:g} s are needed"
+        if not self.keys.any():
+            return "hand not in view"
+        if self.scale is None:
+            return "nothing in view gives a scale: give px_per_cm"
+        return f"no posture is held in view for {needed:g} s"
+
+    def _span(self, posture: Posture) -> tuple[float, float]:
+        return float(self.time_s[posture[0].start]), float(self.time_s[posture[-1].stop - 1])
+
+    def _shake_left_over(self, posture: Posture) -> float:
+        analytic = np.concatenate([in_band(self._shake[stretch], self._rate) for stretch in posture])
+        return _SHAKE_LEFT_OVER * 2 * float(np.median(np.linalg.norm(analytic, axis=1)))
+
+    def _ambiguity(self, frequency: float) -> str | None:
+        alias = self._rate - frequency
+        if round(self._rate, 1) >= 23.9 or alias > BAND_HZ[1]:
+            return None
+        return f"at {self._rate:.3g} frames per second, {frequency:.1f} Hz and {alias:.1f} Hz look the same"
+
+
+def _share_scale(hands: list[_Hand]) -> Scale | None:
+    """The recording's scale. The hands take it too, unless one is much nearer the camera."""
+    scales = [hand.scale for hand in hands if hand.scale is not None]
+    if not scales:
+        return None
+    values = [scale.px_per_cm for scale in scales]
+    shared = replace(max(scales, key=lambda scale: scale.uncertainty), px_per_cm=float(np.mean(values)))
+    if max(values) < _SAME_SCALE * min(values):
+        for hand in hands:
+            hand.scale = hand.scale and shared
+    return shared
+
+
+def _gap_warnings(tracks: Tracks) -> Iterator[str]:
+    steps = np.diff(tracks.time_s) / tracks.slowdown
+    gaps = steps[steps > 1.6 * np.median(steps)]
+    if len(gaps):
+        left_out = (gaps >= MAX_GAP_S).sum()
+        yield f"frames are missing in {len(gaps)} places: {left_out} of the gaps are too long to bridge"
+
+
+def _joint_reason(findings: dict) -> str:
+    left, right = (findings[side].reason for side in SIDES)
+    return left if left == right else f"left: {left}; right: {right}"
