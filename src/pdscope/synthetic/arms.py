@@ -16,7 +16,7 @@ HAND, WRIST, ELBOW, SHOULDER = slice(0, 21), 0, 21, 22
 # Directions of the upper arm, the forearm, the hand and the back of the hand; then the fingers' curl.
 POSES = {
     "raised": ((0.3, 0.85, -0.4), (0.1, -0.85, -0.45), (0.05, -1, -0.12), (0.3, 0, 1), 0.08),
-    "forward": ((0.14, 0.3, -1), (0.03, 0.08, -1), (0, 0.1, -1), (0.1, -1, 0), 0.1),
+    "forward": ((0.1, 0.22, -1), (-0.02, 0.02, -1), (-0.08, -0.04, -1), (0.05, -1, 0), 0.07),
     "chest": ((0.33, 0.87, -0.35), (-0.62, -0.25, -0.7), (-0.35, -0.9, -0.15), (0.15, 0, -1), 0.12),
     "lap": ((0.17, 1, -0.15), (-0.2, 0.48, -0.85), (-0.1, 0.3, -1), (0.3, -1, 0), 0.25),
     "armrests": ((0.3, 1, -0.05), (0.04, 0.04, -1), (-0.1, 0.6, -0.8), (0.25, -1, -0.5), 0.3),
@@ -133,7 +133,8 @@ class Arm:
         along, back = _turn(along, back, flexion + voluntary[:, 3])
         along, thumbwards = _turn(along, thumbwards, deviation)
 
-        spread = self.scene.rng(f"spread {self.side}").uniform(0.7, 1.2)
+        spread = self.scene.rng(f"spread {self.side}").uniform(0.55, 1.15)
+        spread *= 0.65 if self.scene.posture in RESTING else 1
         for digit, (base, splay, bones) in enumerate(DIGITS):
             own = (thumb, index, 0, 0, 0)[digit]
             joint = joints[:, WRIST] + person.hand * (base[0] * along + base[1] * thumbwards + base[2] * back)

@@ -97,8 +97,14 @@ def _wave(x: F) -> F:
 def _expose(capsules: np.ndarray, light: np.ndarray, left: int, top: int, layers: np.ndarray) -> None:
     """Row by row, so that what one instant draws stays in the cache."""
     width = layers.shape[2]
-    row = np.zeros((5, width), F)
-    row[4] = FAR
+    # Five arrays, not one: the compiler vectorises only what it can tell apart.
+    row = (
+        np.zeros(width, F),
+        np.zeros(width, F),
+        np.zeros(width, F),
+        np.zeros(width, F),
+        np.full(width, FAR, F),
+    )
     share = F(1 / len(capsules))
     for y in range(layers.shape[1]):
         for instant in capsules:
@@ -119,16 +125,16 @@ def _expose(capsules: np.ndarray, light: np.ndarray, left: int, top: int, layers
                 _draw(instant[number], light, F(number), F(start + left), F(y + top), row, start, count)
                 first, last = min(first, start), max(last, start + count)
             for plane in range(4):
-                total, drawn = layers[plane, y, first:last], row[plane, first:last]
+                total, drawn = layers[plane, y, first:last], row[plane][first:last]
                 for x in range(len(drawn)):
                     total[x] += share * drawn[x]
                     drawn[x] = 0
-            row[4, first:last] = FAR
+            row[4][first:last] = FAR
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
 def _draw(
-    c: np.ndarray, light: np.ndarray, number: F, x: F, y: F, row: np.ndarray, start: int, count: int
+    c: np.ndarray, light: np.ndarray, number: F, x: F, y: F, row: tuple, start: int, count: int
 ) -> None:
     """Lay one capsule over a run of pixels. `row` holds premultiplied Y, U and V, cover and depth."""
     x0, y0, z0, r0, x1, y1, z1, r1 = c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7]
@@ -143,13 +149,13 @@ def _draw(
     side_x, side_y, side_z = ay * back_z - az * back_y, az * back_x - ax * back_z, ax * back_y - ay * back_x
     per_scale, py = ONE / scale, y - y0
     luma, blue, red, cover, depth = (
-        row[0, start:],
-        row[1, start:],
-        row[2, start:],
-        row[3, start:],
-        row[4, start:],
+        row[0][start:],
+        row[1][start:],
+        row[2][start:],
+        row[3][start:],
+        row[4][start:],
     )
-    for i in range(count):
+    for i in range(np.uint64(count)):  # unsigned, so that indexing needs no test for a negative index
         px = x + F(np.int32(i)) - x0
         along, off = (px * dx + py * dy) * per_flat, (px * dy - py * dx) * per_flat
         t = _step(along * per_flat)
@@ -178,12 +184,12 @@ def _draw(
         shade *= ONE - crease * _step(ONE - abs(u - F(0.25)) * F(4))
 
         # Surfaces within a few millimetres in depth melt together, so that the palm has no seams.
-        front = _step((depth[i] - z) * F(1.1) + HALF)
-        below = cover[i]
+        below, behind = cover[i], depth[i]
+        front = _step((behind - z) * F(1.1) + HALF)
         keep, add = ONE - front * alpha, alpha * shade * (ONE - (ONE - front) * below)
         luma[i] = keep * luma[i] + add * (y_a + mix * (y_b - y_a))
         blue[i] = keep * blue[i] + add * (u_a + mix * (u_b - u_a))
         red[i] = keep * red[i] + add * (v_a + mix * (v_b - v_a))
         cover[i] = below + alpha - below * alpha
-        nearest = min(depth[i], z)
-        depth[i] = nearest + (depth[i] - nearest) * (ONE - alpha) * (below if alpha > 0 else ONE)
+        nearest = min(behind, z)
+        depth[i] = nearest + (behind - nearest) * (ONE - alpha) * max(F(below > 0), F(alpha == 0))

@@ -1,0 +1,32 @@
+"""Patients' tremor as waveforms, from the motion capture of Wolke, Welzel et al. (Sci Rep 2025)."""
+
+from pathlib import Path
+
+import numpy as np
+from scipy import signal
+
+from pdscope.synthetic.scene import Recorded
+
+DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
+MARKER = ["12x", "12y", "12z"]  # the middle fingertip, the one marker that no recording loses
+
+
+def waveform(patient: str, mm: float, seconds: float, rng: np.random.Generator) -> Recorded:
+    """A stretch of the fingertip's movement on its main axis, scaled to a 90th-percentile size of `mm`."""
+    with np.load(DATA / "kiel" / "mocap" / f"{patient}.npz") as capture:
+        rate = float(capture["srate"])
+        position = capture["raw"][[capture["ch_label"].tolist().index(name) for name in MARKER]].T
+    if (position == 0).all(axis=1).any():
+        raise ValueError(f"The fingertip marker of {patient} has gaps.")
+    # Slow movement would grow with the scaling, and above 20 Hz there is only the markers' noise.
+    position = signal.sosfiltfilt(signal.butter(4, (2, 20), "band", fs=rate, output="sos"), position, axis=0)
+    start = rng.uniform(3, len(position) / rate - seconds - 3)
+    stretch = slice(round(start * rate), round((start + seconds) * rate))
+    axis = np.linalg.eigh(np.cov(position[stretch].T))[1][:, -1]
+    trace = position @ axis
+    size = np.percentile(2 * np.abs(signal.hilbert(trace))[stretch], 90)
+    return Recorded(trace * mm / size, rate, start)
+
+
+# Patient 003 is left out: that recording is mostly slow movement.
+PATIENTS = ("001", "009", "010", "011", "015", "016", "018", "020")
