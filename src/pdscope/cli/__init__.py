@@ -1,0 +1,28 @@
+"""The `pdscope` command. Its modules import heavy libraries only inside a command."""
+
+import sys
+
+import typer
+
+from pdscope.cli import study
+from pdscope.errors import InputError
+
+app = typer.Typer(
+    help="Measure Parkinson's disease from phone videos and rating tables. For research only.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command()(study.init)
+app.command()(study.check)
+
+
+def main() -> None:
+    """Run the command, and turn a failure that the user can mend into one message."""
+    try:
+        app()
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")

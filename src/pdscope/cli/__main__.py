@@ -1,0 +1,3 @@
+from pdscope.cli import main
+
+main()

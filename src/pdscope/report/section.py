@@ -1,0 +1,36 @@
+"""What one analysis gives to the report and to metrics.json."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from pdscope.study.files import write_text
+
+
+class Finding(BaseModel):
+    """A headline for the top of the report: `14 of 48`, `hands show tremor`."""
+
+    value: str
+    label: str
+    detail: str = ""
+
+
+class Section(BaseModel):
+    """One section. It has a `body`, or else `needs` says which data would give it one."""
+
+    name: str  # its anchor in the report, and its key in metrics.json
+    title: str
+    needs: str | None = None
+    generated: bool = False  # made from generated data
+    findings: list[Finding] = []
+    body: str = ""  # HTML from `html.render`
+    metrics: dict[str, Any] = {}  # no timings and no participant data; NaN becomes null
+    sources: dict[str, str] = {}  # the data behind it, as name: digest
+
+    def save(self, path: Path | str) -> None:
+        write_text(path, self.model_dump_json())
+
+    @classmethod
+    def load(cls, path: Path | str) -> "Section":
+        return cls.model_validate_json(Path(path).read_bytes())

@@ -1,0 +1,1 @@
+"""A study: its settings, its sheets, their checks, and the keys that keep its results fresh."""

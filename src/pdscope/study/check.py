@@ -1,0 +1,30 @@
+"""Everything that can be known to be wrong with a study before any job starts."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from pdscope.errors import InputError
+from pdscope.study.plan import Study
+from pdscope.study.problems import Problem, Problems
+from pdscope.study.settings import PARAMS, read_settings
+
+# Each reads one kind of input, and raises Problems (or any InputError) if it cannot be used.
+CHECKS: list[Callable[[Study], object]] = [
+    lambda study: study.settings.is_demo or study.sheet,
+]
+
+
+def check_study(overrides: Mapping[str, Any] | None = None) -> Study:
+    """The study in the working directory. Raises Problems, with all of them."""
+    settings, problems = read_settings(PARAMS, overrides)
+    study = Study(settings)
+    for check in CHECKS:
+        try:
+            check(study)
+        except Problems as found:
+            problems += found.problems
+        except InputError as error:
+            problems.append(Problem(PARAMS, str(error)))
+    if problems:
+        raise Problems(problems)
+    return study

@@ -1,0 +1,68 @@
+"""The two jobs of each recording. A job is a small file, so that it needs to read no sheet."""
+
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+
+from pdscope.errors import InputError, Unmeasurable
+from pdscope.study.files import whole_file, write_text
+from pdscope.study.keys import digest
+from pdscope.tremor.options import MeasurementSettings, RecordingOptions, TrackingOptions
+from pdscope.tremor.result import Assessment
+
+_REFUSAL = "unmeasurable"
+
+
+class TrackJob(BaseModel):
+    """Follow the hands through a video: the one heavy step."""
+
+    path: Path
+    digest: str
+    options: TrackingOptions
+
+    def run(self, output: Path, threads: int) -> None:
+        """Save the tracks, or why there are none. Any other failure saves nothing, to be tried again."""
+        from pdscope.tremor.track import track
+
+        with whole_file(output) as draft:
+            try:
+                track(self.path, self.options, threads).save(draft)
+            except Unmeasurable as reason:
+                np.savez(draft, **{_REFUSAL: str(reason)})
+            if digest(self.path) != self.digest:
+                raise InputError(f"{self.path} changed while the workflow ran; run it again")
+
+
+class MeasureJob(BaseModel):
+    """Measure the tremor in a recording's tracks, and draw its page."""
+
+    video: str
+    options: RecordingOptions
+    settings: MeasurementSettings
+    details: dict[str, str]
+    generated: bool
+    frame_from: Path | None  # the video, if the page is to show a frame of it
+
+    def run(self, tracks: Path, findings: Path, page: Path) -> None:
+        from pdscope.report.recording import write_page
+
+        assessment = self._assess(tracks)
+        frame = None
+        if self.frame_from and assessment.evidence:
+            from pdscope.video.decode import picture_at
+
+            frame = picture_at(self.frame_from, assessment.evidence.sketch.time_s)
+        write_page(
+            assessment, page, frame=frame, details=self.details, generated=self.generated, report="../report.html"
+        )
+        write_text(findings, assessment.model_dump_json())
+
+    def _assess(self, tracks: Path) -> Assessment:
+        from pdscope.tremor.measure import measure
+        from pdscope.tremor.tracks import Tracks
+
+        with np.load(tracks) as stored:
+            if _REFUSAL in stored:
+                return Assessment.failure(self.video, str(stored[_REFUSAL]))
+        return measure(Tracks.load(tracks), self.video, self.options, self.settings)

@@ -1,0 +1,72 @@
+"""Keys: hashes of everything that a result depends on.
+
+A result is stored under its key, so a stale one is never asked for, whatever its timestamp says.
+"""
+
+import functools
+import hashlib
+import importlib.metadata
+import json
+import os
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic_core import to_jsonable_python
+
+from pdscope.study.files import PACKAGE, SCRATCH, WORKFLOW, write_text
+
+_DIGESTS = SCRATCH / "digests.json"
+
+
+def key(*parts: object) -> str:
+    """The key of settings, digests, other keys, and anything else that JSON can hold."""
+    return hashlib.sha256(json.dumps(to_jsonable_python(parts), sort_keys=True).encode()).hexdigest()[:20]
+
+
+@functools.cache
+def code_key(*names: str) -> str:
+    """The key of files or folders of the package (`tremor`) or its workflow (`scripts/track.py`)."""
+    digests = []
+    for name in names:
+        root = PACKAGE / name if (PACKAGE / name).exists() else WORKFLOW / name
+        files = sorted(root.rglob("[!.]*.*")) if root.is_dir() else [root]
+        digests += [digest(file) for file in files if "__pycache__" not in file.parts]
+    return key(digests)
+
+
+@functools.cache
+def versions(*libraries: str) -> dict[str, str]:
+    """The versions of those of the libraries that are installed."""
+    found = {}
+    for library in libraries:
+        with suppress(importlib.metadata.PackageNotFoundError):
+            found[library] = importlib.metadata.version(library)
+    return found
+
+
+def digest(path: Path) -> str:
+    """The SHA-256 of a file's content."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def file_digests(paths: Iterable[Path]) -> dict[Path, str]:
+    """The digest of each of a study's files. A file is read again only after it has been touched."""
+    known: dict[str, list[str]] = {}
+    with suppress(FileNotFoundError, ValueError):
+        known = json.loads(_DIGESTS.read_bytes())
+    states = {path: _state(path.stat()) for path in paths}
+    unread = [path for path, state in states.items() if known.get(str(path), [""])[0] != state]
+    if unread:
+        with ThreadPoolExecutor(4) as pool:
+            for path, value in zip(unread, pool.map(digest, unread), strict=True):
+                known[str(path)] = [states[path], value]
+        write_text(_DIGESTS, json.dumps(known))
+    return {path: known[str(path)][1] for path in states}
+
+
+def _state(stat: os.stat_result) -> str:
+    # A copy can keep size and modification time, but no program can set the change time.
+    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}"

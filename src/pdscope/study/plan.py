@@ -1,0 +1,119 @@
+"""What a study has to compute, and the key under which each result is stored."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from pdscope.study.files import RESULTS, SCRATCH, STORE, write_text
+from pdscope.study.jobs import MeasureJob, TrackJob
+from pdscope.study.keys import code_key, digest, key, versions
+from pdscope.study.recording import Recording
+from pdscope.study.settings import Settings
+from pdscope.study.sheet import Sheet, read_sheet
+from pdscope.tremor.options import TrackingOptions
+
+DEMO_COHORTS = RESULTS / "demo"
+JOBS = SCRATCH / "jobs"
+TRACKS, FINDINGS, COHORTS = STORE / "tracks", STORE / "findings", STORE / "cohort"
+
+VIDEO_LIBRARIES = ("av", "mediapipe", "numba", "numpy", "opencv-contrib-python", "opencv-contrib-python-headless")
+REPORT_LIBRARIES = ("jinja2", "matplotlib", "numpy", "pandas", "scikit-learn", "scipy")
+
+
+@dataclass(frozen=True)
+class PlannedRecording:
+    """A recording, and where its results are."""
+
+    recording: Recording
+    findings: Path
+    page: Path
+
+    @property
+    def page_name(self) -> str:
+        """The published page's name: unique, readable, and safe in a path and a link."""
+        words = f"{self.recording.participant}-{self.recording.path.stem}"
+        return f"{self.recording.row:04}-{re.sub(r'[^A-Za-z0-9]+', '-', words)[:60].strip('-')}.html"
+
+
+@dataclass
+class Study:
+    """The study in the working directory. Its files are read when first asked for."""
+
+    settings: Settings
+
+    @cached_property
+    def sheet_path(self) -> Path | None:
+        if self.settings.is_demo:
+            cohort = key(self.settings.demo, code_key("synthetic", "scripts/demo_cohort.py"), versions("av", "numpy"))
+            return DEMO_COHORTS / cohort / "recordings.csv"
+        return Path(self.settings.recordings).expanduser() if self.settings.recordings else None
+
+    @property
+    def truth_path(self) -> Path | None:
+        """The known answers, which only a generated cohort has."""
+        return self.sheet_path.with_name("truth.csv") if self.settings.is_demo and self.sheet_path else None
+
+    @cached_property
+    def sheet(self) -> Sheet:
+        if self.sheet_path is None:
+            return Sheet([], {}, [])
+        return read_sheet(self.sheet_path, "mds-updrs" if self.settings.is_demo else self.settings.ratings.scale)
+
+    @cached_property
+    def planned(self) -> list[PlannedRecording]:
+        """Every recording, with the files of its jobs written."""
+        return [self._plan(recording) for recording in self.sheet.recordings]
+
+    @cached_property
+    def sources(self) -> dict[str, str]:
+        """Digests of the data, for the report's provenance."""
+        if self.sheet_path is None:
+            return {}
+        videos = [self.sheet.digests[recording.path] for recording in self.sheet.recordings]
+        return {self.sheet_path.name: digest(self.sheet_path), "videos": key(videos)}
+
+    @cached_property
+    def cohort(self) -> Path:
+        """The folder of the results that gather all recordings."""
+        findings = [planned.findings for planned in self.planned]
+        code = code_key("report", "study", "scripts/cohort.py"), versions(*REPORT_LIBRARIES)
+        return COHORTS / key(findings, self.sources, self.settings.ratings, self.truth_path, code)
+
+    def summary(self) -> str:
+        """The recordings in a few words."""
+        if self.settings.is_demo:
+            return "the recordings are a generated demo cohort"
+        recordings, ignored = self.sheet.recordings, self.sheet.ignored_columns
+        people = {recording.participant for recording in recordings}
+        summary = f"{len(recordings)} recording(s) of {len(people)} participant(s)"
+        return f"{summary}; columns not used: {', '.join(ignored)}" if ignored else summary
+
+    def _plan(self, recording: Recording) -> PlannedRecording:
+        options = TrackingOptions(**recording.options.model_dump(include=set(TrackingOptions.model_fields)))
+        tracking = TrackJob(path=recording.path, digest=self.sheet.digests[recording.path], options=options)
+        # Without the path, so that a video can be moved or renamed and is not decoded again.
+        code = code_key("video", "pose", "tremor", "study/jobs.py", "scripts/track.py")
+        track = _order(tracking, key(tracking.digest, options, code, versions(*VIDEO_LIBRARIES)))
+        measuring = MeasureJob(
+            video=recording.video,
+            options=recording.options,
+            settings=self.settings.measurement,
+            details=recording.details(),
+            generated=self.settings.is_demo,
+            frame_from=recording.path if self.settings.report.show_frames else None,
+        )
+        code = code_key("report", "scripts/measure.py")
+        measure = _order(measuring, key(track, measuring, code, versions(*REPORT_LIBRARIES)))
+        stem = FINDINGS / f"{track}-{measure}"
+        return PlannedRecording(recording, stem.with_suffix(".json"), stem.with_suffix(".html"))
+
+
+def _order(job: BaseModel, job_key: str) -> str:
+    """Leave a job's file where its rule looks for it."""
+    path, text = JOBS / f"{job_key}.json", job.model_dump_json()
+    if not path.exists() or path.read_text(encoding="utf-8") != text:
+        write_text(path, text)
+    return job_key

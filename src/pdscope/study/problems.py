@@ -1,0 +1,55 @@
+"""What is wrong with a study's input, collected so that a user sees all of it at once."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic_core import ErrorDetails
+
+from pdscope.errors import InputError
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One fault, with its place. Rows are numbered as an editor or a spreadsheet shows them."""
+
+    file: Path
+    message: str
+    row: int | None = None
+    column: str | None = None
+
+    def __str__(self) -> str:
+        place = [str(self.file)]
+        if self.row is not None:
+            place.append(f"row {self.row}")
+        if self.column is not None:
+            place.append(f"column {self.column}")
+        return f"{', '.join(place)}: {self.message}"
+
+
+class Problems(InputError):
+    """Every fault that was found."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = list(problems)
+        lines = [str(problem) for problem in self.problems]
+        super().__init__(lines[0] if len(lines) == 1 else "\n  ".join([f"{len(lines)} problems:", *lines]))
+
+
+def did_you_mean(name: str, choices: Iterable[str]) -> str:
+    """The end of a message that suggests the nearest choice, or nothing if none is near."""
+    nearest = difflib.get_close_matches(name, list(choices), n=1)
+    return f"; did you mean {nearest[0]}?" if nearest else ""
+
+
+def explain(error: ErrorDetails) -> str:
+    """One of pydantic's errors, in a user's words."""
+    if error["type"] == "value_error":
+        return str(error["ctx"]["error"])
+    if error["type"] == "missing":
+        return "must be given"
+    expected = error["msg"].removeprefix("Input ")
+    if error["type"] == "model_type":
+        expected = "should be a section of settings"
+    return f"{expected}, but is {'empty' if error['input'] is None else repr(error['input'])}"

@@ -1,0 +1,195 @@
+"""The recordings sheet: its columns, and every check on its rows."""
+
+import difflib
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from pdscope.study import cells
+from pdscope.study.keys import file_digests
+from pdscope.study.problems import Problem, Problems, explain
+from pdscope.study.recording import Recording
+from pdscope.study.tables import Table, column_key, is_blank, read_table
+from pdscope.tremor.options import RecordingOptions
+
+REQUIRED = ("video", "participant")
+COLUMNS = (
+    *REQUIRED,
+    *("task", "start", "end", "left_rating", "right_rating", "diagnosis", "medication", "dbs"),
+    *("visit", "date", "site", "holdout", "mirrored", "capture_fps", "trunk_cm", "px_per_cm", "box"),
+)
+RATING_SCALES = {"mds-updrs": (4, 1.0), "tetras": (4, 0.5), "bain-findley": (10, 1.0)}  # top, step
+
+_SYNONYMS = {
+    "video": "video_file video_path file filename file_name",
+    "participant": "participant_id patient patient_id subject subject_id",
+    "start": "start_s start_sec start_seconds",
+    "end": "end_s end_sec end_seconds",
+    "left_rating": "rating_left",
+    "right_rating": "rating_right",
+    "medication": "medication_state med_state",
+    "dbs": "dbs_state",
+    "date": "visit_date",
+}
+_NAMES = {name.replace("_", ""): name for name in COLUMNS}
+_OTHER_NAMES = {other.replace("_", ""): name for name, others in _SYNONYMS.items() for other in others.split()}
+_TASKS = {"postural": "postural", "posture": "postural", "rest": "rest", "resting": "rest"}
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A sheet that has passed every check."""
+
+    recordings: list[Recording]
+    digests: dict[Path, str]  # of each video's content
+    ignored_columns: list[str]
+
+
+def read_sheet(path: Path, scale: str = "mds-updrs") -> Sheet:
+    """Read a sheet whose ratings are on `scale`. Raises Problems, with all of them."""
+    table = read_table(path, lambda header: _bare(header) in _NAMES or _bare(header) in _OTHER_NAMES)
+    places, problems = _find_columns(table)
+    readers = _cell_readers(table, places, scale)
+    recordings = []
+    for number, row in zip(table.row_numbers, table.rows, strict=True):
+        values, faults = _read_row({name: row[place] for name, place in places.items()}, readers)
+        problems += [
+            Problem(path, fault, number, table.columns[places[name]] if name else None) for name, fault in faults
+        ]
+        if all(name in values for name in REQUIRED):
+            recordings.append(Recording(row=number, path=_locate(values["video"], path), **values))
+    digests = file_digests(recording.path for recording in recordings)
+    problems += [Problem(path, *conflict) for conflict in _conflicts(recordings, digests)]
+    if problems:
+        raise Problems(sorted(problems, key=lambda problem: problem.row or 0))
+    ignored = [name for place, name in enumerate(table.columns) if name and place not in places.values()]
+    return Sheet(recordings, digests, ignored)
+
+
+def _bare(header: str) -> str:
+    return column_key(header).replace("_", "")
+
+
+def _misspells(word: str, name: str) -> bool:
+    return sorted(word) == sorted(name) or difflib.SequenceMatcher(None, word, name).ratio() >= 0.8
+
+
+def _find_columns(table: Table) -> tuple[dict[str, int], list[Problem]]:
+    places: dict[str, int] = {}
+    faults: list[tuple[str, str | None]] = []
+    headers = [_bare(header) for header in table.columns]
+    for place, header in enumerate(headers):
+        name = _NAMES.get(header) or _OTHER_NAMES.get(header)
+        if name is None or (header not in _NAMES and _bare(name) in headers):
+            continue
+        if name in places:
+            faults.append((f"means the same as column {table.columns[places[name]]}", table.columns[place]))
+        places.setdefault(name, place)
+    absent = [name for name in COLUMNS if name not in places]
+    for place, header in enumerate(headers):
+        near = [name for name in absent if _misspells(header, _bare(name)) and place not in places.values()]
+        if near:
+            absent.remove(near[0])
+            message = f"is not a known column; did you mean {near[0]}? If not, give it a less similar name"
+            faults.append((message, table.columns[place]))
+    faults += [(f"has no column named {name}", None) for name in REQUIRED if name in absent]
+    return places, [Problem(table.path, message, table.header_row, column) for message, column in faults]
+
+
+def _locate(video: str, sheet: Path) -> Path:
+    path = sheet.parent / os.path.expanduser(video)  # noqa: PTH111 (pathlib's raises on `~name`)
+    return path if os.path.lexists(path) else sheet.parent / video.replace("\\", "/")
+
+
+def _cell_readers(table: Table, places: dict[str, int], scale: str) -> dict[str, Callable[[str], Any]]:
+    top, step = RATING_SCALES[scale]
+    day_first = cells.day_comes_first(row[places["date"]] for row in table.rows if "date" in places)
+
+    def video(text: str) -> str:
+        path = _locate(text, table.path)
+        if not os.path.isfile(path):  # noqa: PTH113 (pathlib's raises on an overlong name)
+            raise ValueError(f"there is no file {path} (paths are relative to the sheet)")
+        if not os.access(path, os.R_OK):
+            raise ValueError(f"you have no permission to read {path}")
+        return text
+
+    def rating(text: str) -> float | None:
+        if text.upper() in {"UR", "101"}:  # unable to rate
+            return None
+        value = table.number(text)
+        if not 0 <= value <= top or value % step:
+            raise ValueError(f"{text} is not on the {scale} scale (0 to {top} in steps of {step:g}; ratings.scale)")
+        return value
+
+    return {
+        "video": video,
+        "task": _task,
+        "diagnosis": lambda text: cells.choice(text, cells.DIAGNOSES, "PT, ET, DT, FT, NT or other"),
+        "date": lambda text: cells.date(text, day_first),
+        "capture_fps": lambda text: cells.quantity(text, table, "fps"),
+        "trunk_cm": lambda text: cells.quantity(text, table, "cm"),
+        "px_per_cm": table.number,
+        "box": cells.box,
+        **dict.fromkeys(["start", "end"], lambda text: cells.seconds(text, table)),
+        **dict.fromkeys(["left_rating", "right_rating"], rating),
+        **dict.fromkeys(["medication", "dbs"], lambda text: cells.choice(text, cells.ON_OFF, "on or off")),
+        **dict.fromkeys(["holdout", "mirrored"], lambda text: cells.choice(text, cells.YES_NO, "yes or no")),
+    }
+
+
+def _task(text: str) -> str:
+    task = " ".join(text.casefold().split())
+    if task in _TASKS:
+        return _TASKS[task]
+    for name in ("postural", "rest"):
+        if _misspells(task, name) and not task.startswith(name):
+            raise ValueError(f"{text!r} looks like a misspelling of {name}")
+    return task
+
+
+def _read_row(
+    row: dict[str, str], readers: dict[str, Callable[[str], Any]]
+) -> tuple[dict[str, Any], list[tuple[str | None, str]]]:
+    """A row's sound values, and its faults by column."""
+    values: dict[str, Any] = {}
+    faults: list[tuple[str | None, str]] = []
+    for name, text in row.items():
+        try:
+            if text and (name in REQUIRED or not is_blank(text)):  # NA can be someone's initials
+                values[name] = readers.get(name, str)(text)
+            elif name in REQUIRED:
+                raise ValueError("must be given")
+        except ValueError as error:
+            faults.append((name, str(error)))
+    options = {name: values.pop(name) for name in RecordingOptions.model_fields if name in values}
+    try:
+        values["options"] = RecordingOptions(**options)
+    except ValidationError as invalid:
+        faults += [(str(error["loc"][0]) if error["loc"] else None, explain(error)) for error in invalid.errors()]
+    return values, faults
+
+
+def _conflicts(recordings: list[Recording], digests: dict[Path, str]) -> Iterator[tuple[str, int, str]]:
+    """Rows that contradict earlier ones, in ways that would count a person or a video twice."""
+    people: dict[str, Recording] = {}
+    videos: dict[object, Recording] = {}
+    for this in recordings:
+        first = people.setdefault(re.sub(r"\s|(?<!\d)0+(?=\d)", "", this.participant.casefold()), this)
+        if first.participant != this.participant:
+            yield f"{this.participant!r} is spelt {first.participant!r} in row {first.row}", this.row, "participant"
+        elif first.holdout != this.holdout:
+            yield f"differs from row {first.row}; hold out all of a participant or none", this.row, "holdout"
+        if this.path.stat().st_size == 0:  # empty files are alike, and each fails with its own cause
+            continue
+        content, options = digests[this.path], this.options
+        first = videos.setdefault((content, options.box), this)
+        twin = videos.setdefault((content, options), this)
+        if first.participant != this.participant:
+            yield f"is the same video as in row {first.row}, under another participant", this.row, "video"
+        elif twin is not this:
+            yield f"is the same video as in row {twin.row}, with the same task and times", this.row, "video"
