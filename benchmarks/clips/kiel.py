@@ -8,7 +8,12 @@ from scipy import signal
 from pdscope.synthetic.scene import Recorded
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
-MARKER = ["12x", "12y", "12z"]  # the middle fingertip, the one marker that no recording loses
+PATIENTS = ("001", "009", "010", "011", "015", "016", "018", "020")  # 003 is mostly slow movement
+MARKER = [
+    "12x",
+    "12y",
+    "12z",
+]  # the middle fingertip, which no recording loses; the thumb and knuckle have gaps
 
 
 def waveform(patient: str, mm: float, seconds: float, rng: np.random.Generator) -> Recorded:
@@ -26,7 +31,3 @@ def waveform(patient: str, mm: float, seconds: float, rng: np.random.Generator) 
     trace = position @ axis
     size = np.percentile(2 * np.abs(signal.hilbert(trace))[stretch], 90)
     return Recorded(trace * mm / size, rate, start)
-
-
-# Patient 003 is left out: that recording is mostly slow movement.
-PATIENTS = ("001", "009", "010", "011", "015", "016", "018", "020")

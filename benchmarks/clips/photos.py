@@ -1,7 +1,7 @@
-"""Tremor rendered onto a frame of a real person: each hand is cut out and moved over what is painted behind it.
+"""Tremor on a frame of a real person: each hand is cut out, and moved over what is painted in behind it.
 
-The frames are from intel-iot-devkit/sample-videos (CC BY 4.0). The outlines are model-labelled, and refined by
-GrabCut. A hand is flat here: it shifts, and turns about the wrist within the picture.
+The frames are from intel-iot-devkit/sample-videos (CC BY 4.0). The outlines are model-labelled, and
+refined by GrabCut. A hand is flat here: it shifts, or turns about the wrist within the picture.
 """
 
 from collections.abc import Iterator
@@ -68,7 +68,8 @@ PHOTOS = {
             "left": Limb(
                 (435, 320),
                 (385, 280),
-                "388 266 390 293 371 296 349 311 314 323 304 310 324 290 344 274 327 261 326 248 343 264 359 269",
+                "388 266 390 293 371 296 349 311 314 323 304 310 324 290 344 274 327 261 326 248"
+                " 343 264 359 269",
             ),
             "right": Limb(
                 (198, 332),
@@ -97,7 +98,7 @@ PHOTOS = {
 
 
 def render_photo(photo: Photo, scene: Scene, path: Path) -> Truth:
-    """The scene gives the tremors ("deviation" turns the hand, any other mode shifts it), drift and camera."""
+    """The scene gives drift, camera and tremors: "deviation" turns the hand, and other modes shift it."""
     with av.open(str(DATA / "videos" / photo.video)) as container:
         source = next(islice(container.decode(video=0), photo.frame, None)).to_ndarray(format="rgb24")
     picture = cv2.resize(source, SIZE, interpolation=cv2.INTER_CUBIC)
@@ -118,7 +119,7 @@ def render_photo(photo: Photo, scene: Scene, path: Path) -> Truth:
 
 
 class Cutout:
-    """A hand, and a forearm that follows it about the elbow. Points are complex numbers, in full-size pixels."""
+    """A hand, and a forearm that follows it about the elbow. Points are complex numbers of pixels."""
 
     def __init__(
         self, photo: Photo, scene: Scene, side: Side, source: np.ndarray, picture: np.ndarray

@@ -92,7 +92,7 @@ def _through_lens(
     shift = size.max() * np.stack([x, y], -1)
     pulse = np.sin(2 * np.pi * camera.autofocus_hz * t)
     warp = cv2.getRotationMatrix2D(tuple((size - 1) / 2 + border), np.degrees(roll[1]), 1 + 0.003 * pulse)
-    warp[:, 2] += shift[1] - border
+    warp[:, 2] = warp[:, 2] + (shift[1] - border)
     defocus = size.max() / 1920 * 0.7 * (1 + pulse) if camera.autofocus_hz else 0
     sigma = np.hypot((shift[2] - shift[0]) / np.sqrt(12), defocus)
     luma = planes[0]
@@ -104,7 +104,7 @@ def _through_lens(
     ]
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True)
 def _lay(
     layers: np.ndarray, left: int, top: int, luma: np.ndarray, blue: np.ndarray, red: np.ndarray
 ) -> None:
@@ -130,7 +130,7 @@ def _mean_of_four(plane: np.ndarray, y: int, x: int) -> float:
     return (plane[y, x] + plane[y, x + 1] + plane[y + 1, x] + plane[y + 1, x + 1]) / 4
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _sense(luma: np.ndarray, gain: int, grain: np.ndarray, out: np.ndarray) -> None:
     """`gain` is in 1024ths, and `grain` in 16ths of a grey level."""
     for i in range(len(luma)):

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -56,6 +57,16 @@ def plan(
         raise InputError(f"A generated video's width and height must be even and at least 120, not {size}.")
     camera = Camera(size=(size[0], size[1]))
     return [each for number in range(participants) for each in _recordings(seed, number, camera, seconds)]
+
+
+def write_cohort(recordings: list[Recording], folder: Path, threads: int = 1) -> None:
+    """The videos, `truth.csv` and, once they are whole, `recordings.csv`."""
+    from pdscope.synthetic.render import render
+
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(lambda each: render(each.scene, folder / each.video), recordings))
+    write_truth(recordings, folder / "truth.csv")
+    write_sheet(recordings, folder / "recordings.csv")
 
 
 def write_sheet(recordings: Iterable[Recording], path: Path | str) -> None:

@@ -1,4 +1,4 @@
-"""Draws limbs as shaded, tapering capsules, with edges and texture that are exact to a fraction of a pixel."""
+"""Draws limbs as shaded, tapering capsules, whose edges and texture move by fractions of a pixel."""
 
 from typing import NamedTuple
 
@@ -33,7 +33,7 @@ def capsule(
         for end, radius in zip(ends, radii, strict=True)
     ]
     length = np.linalg.norm(ends[1] - ends[0], axis=-1)
-    looks = [np.mean(radii), *to_yuv(on.colour), *to_yuv(on.second), *on[2:]]
+    looks = np.array([np.mean(radii), *to_yuv(on.colour), *to_yuv(on.second), *on[2:]])
     scale = view.px_per_cm((ends[0] + ends[1]) / 2)
     return np.column_stack([*columns, scale, back, length, np.tile(looks, (len(scale), 1))]).astype(F)
 
@@ -93,7 +93,7 @@ def _wave(x: F) -> F:
     return ramp * ramp * (F(6) - F(4) * ramp) - ONE
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _expose(capsules: np.ndarray, light: np.ndarray, left: int, top: int, layers: np.ndarray) -> None:
     """Row by row, so that what one instant draws stays in the cache."""
     width = layers.shape[2]
@@ -132,7 +132,7 @@ def _expose(capsules: np.ndarray, light: np.ndarray, left: int, top: int, layers
             row[4][first:last] = FAR
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _draw(
     c: np.ndarray, light: np.ndarray, number: F, x: F, y: F, row: tuple, start: int, count: int
 ) -> None:

@@ -82,7 +82,7 @@ class View:
         width, height = scene.camera.size
         top = -rng.uniform(38, 48)
         bottom = person.trunk + rng.uniform(28, 50) + 8 * scene.standing
-        scale = min(height / (bottom - top), width / rng.uniform(108, 122))
+        scale = min(height / (bottom - top), width / rng.uniform(128, 145))
         if not scene.hips_in_view:
             scale = min(height / (0.82 * person.trunk - top), width / 108)
             top = 0.82 * person.trunk - height / scale

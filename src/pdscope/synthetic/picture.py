@@ -14,6 +14,7 @@ from pdscope.synthetic.scene import SIDES, Scene
 
 Colour = np.ndarray | tuple[float, float, float]
 Points = np.ndarray | Sequence[tuple[float, float]]
+LEGS_CM = {True: 90, False: 52}  # from the hips to the floor, standing or not
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +91,7 @@ def paint(scene: Scene, person: Person, view: View, light: np.ndarray) -> np.nda
     border = margin(scene.camera)
     width, height = np.add(scene.camera.size, 2 * border)
     brush = Brush(np.empty((height, width, 3), np.uint8), replace(view, centre=view.centre + border), light)
-    floor = person.trunk + (90 if scene.standing else 52)
+    floor = person.trunk + LEGS_CM[scene.standing]
     _room(brush, floor, scene.rng("room", scene.room_seed))
     if scene.bystander:
         _bystander(brush, floor, scene)
@@ -141,8 +142,8 @@ def _room(brush: Brush, floor: float, rng: np.random.Generator) -> None:
                     wall.box(x + 4 + 4.6 * book, base - high, 4, high, rng.uniform(40, 200, 3))
     for cells, strength in ((5, 0.05), (160, 0.008)):  # uneven light, then the plaster's grain
         field = np.clip(128 * (1 + strength * rng.standard_normal((cells, cells))), 0, 255).astype(np.uint8)
-        field = cv2.resize(field, brush.image.shape[1::-1], interpolation=cv2.INTER_CUBIC)
-        cv2.multiply(brush.image, cv2.merge([field] * 3), brush.image, scale=1 / 128)
+        smooth = cv2.resize(field, brush.image.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+        cv2.multiply(brush.image, cv2.merge([smooth] * 3), brush.image, scale=1 / 128)
 
 
 def _chair(brush: Brush, person: Person, floor: float, scene: Scene) -> None:
@@ -161,11 +162,15 @@ def _chair(brush: Brush, person: Person, floor: float, scene: Scene) -> None:
 def _bystander(brush: Brush, floor: float, scene: Scene) -> None:
     rng = scene.rng("bystander")
     other = Person.draw(rng)
-    place = np.array([rng.choice([-1, 1]) * rng.uniform(62, 80), floor - other.trunk - 90, 70])
+    x, standing = rng.choice([-1, 1]) * rng.uniform(62, 80), scene.standing or rng.random() < 0.3
+    to_floor = other.trunk + LEGS_CM[standing]
+    place = np.array([x, floor - to_floor, 70])
     brush = replace(brush, view=replace(brush.view, position=brush.view.position - place))
-    _figure(brush, other, other.trunk + 90, standing=True)
+    if not standing:
+        _chair(brush, other, to_floor, scene)
+    _figure(brush, other, to_floor, standing)
     for side in SIDES:
-        arm = Arm(Scene(scene.seed, "lap", standing=True), other, brush.view, side)
+        arm = Arm(Scene(scene.seed, "lap", standing=standing), other, brush.view, side)
         brush.capsules(limbs.arm_capsules(other, brush.view, *arm.at(np.zeros(1))))
 
 

@@ -18,8 +18,9 @@ def stage(scene: Scene) -> tuple[Person, View, list[Arm]]:
         times = np.linspace(*scene.held, 100)
         x, y = view.project(np.concatenate([arm.at(times)[0][:, HAND] for arm in arms])).T
         (width, height), clear = scene.camera.size, 0.025 * max(scene.camera.size)
-        pans = {("left",): (width + clear - x.min(), 0), ("right",): (-clear - x.max(), 0)}
-        view = replace(view, centre=view.centre + pans.get(scene.out_of_view, (0, height + clear - y.min())))
+        sideways = width + clear - x.min() if "left" in scene.out_of_view else -clear - x.max()
+        pan = np.array([sideways, 0] if len(arms) == 1 else [0, height + clear - y.min()])
+        view = replace(view, centre=view.centre + pan)
     return person, view, [Arm(scene, person, view, side) for side in SIDES]
 
 
