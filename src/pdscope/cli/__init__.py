@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from pdscope.cli import study
+from pdscope.cli import shortform, study
 from pdscope.errors import InputError
 
 app = typer.Typer(
@@ -14,6 +14,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.add_typer(shortform.app, name="shortform")
 app.command()(study.init)
 app.command()(study.check)
 

@@ -1,0 +1,185 @@
+"""`pdscope shortform`: search for a short form, and score visits with one."""
+
+import json
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+
+import typer
+from typer import Option
+
+from pdscope.errors import InputError
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+app = typer.Typer(
+    help="Find and use short forms of a rating scale.", no_args_is_help=True, rich_markup_mode=None
+)
+
+PATIENCE = 10  # seconds of one core that scoring every subset may take; beyond that the search prunes
+Model = TypeVar("Model", bound="BaseModel")
+
+
+def _items(text: str) -> Any:
+    return Option(metavar="ITEMS", help=text, show_default=False)
+
+
+Source = Annotated[
+    Path, typer.Argument(metavar="TABLE_OR_FOLDER", help="A PPMI or AMP-PD folder, or one table.")
+]
+Id = Annotated[
+    str | None, Option("--id", metavar="COLUMN", help="The participant's column, if not a usual one.")
+]
+Columns = Annotated[
+    str | None, Option(metavar="PATH", help="A column map: a table of `column` and `meaning`.")
+]
+Missing = Annotated[
+    list[str] | None, Option(metavar="CODES", help="Values that mean no answer, as in 99,-9.")
+]
+Range = Annotated[
+    tuple[float, float] | None,
+    Option("--range", metavar="LOW HIGH", help="Of another questionnaire's answers."),
+]
+PartIV = Annotated[Literal["missing", "zero"], Option(help="Part IV where the untreated were not asked it.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+@app.command()
+def search(
+    source: Source,
+    length: Annotated[int, Option(help="Items in the form.")] = 8,
+    items: Annotated[
+        list[str] | None, _items("Those to choose from: 1.13,2.5 or III or 'SDS_*,STAI_*'.")
+    ] = None,
+    total: Annotated[list[str] | None, _items("Those whose sum is predicted. By default, --items.")] = None,
+    include: Annotated[list[str] | None, _items("Those that every form holds.")] = None,
+    exclude: Annotated[list[str] | None, _items("Those that no form holds. They stay in the total.")] = None,
+    quota: Annotated[
+        list[str] | None, Option(metavar="ITEMS=N", help="As in III=2, I=1.. or II=1..3.")
+    ] = None,
+    weights: Annotated[
+        Literal["sum", "free"], Option(help="A plain sum, or a weight for each item.")
+    ] = "sum",
+    top: Annotated[int, Option(help="Forms to list.")] = 40,
+    validate: Annotated[
+        bool, Option("--validate", help="Add credible intervals and a nested estimate.")
+    ] = False,
+    curve: Annotated[
+        int, Option(min=0, max=12, help="Also find the best form of each length up to this.")
+    ] = 0,
+    save: Annotated[
+        Path | None, Option(metavar="PATH", help="Save the best form, for `score --form`.")
+    ] = None,
+    save_remote: Annotated[Path | None, Option(metavar="PATH", help="Save the best remote form.")] = None,
+    id_column: Id = None,
+    columns: Columns = None,
+    scale: Annotated[Literal["auto", "mds-updrs", "other"], Option(help="What the table holds.")] = "auto",
+    cohort: Annotated[
+        str, Option(metavar="NAMES", help="Cohorts to keep, as in pd,prodromal, or all.")
+    ] = "pd",
+    exams: Annotated[
+        Literal["both", "off", "on"], Option(help="Which to use at a visit that has both.")
+    ] = "both",
+    untreated_part_iv: PartIV = "missing",
+    missing: Missing = None,
+    answers: Range = None,
+    threads: Annotated[int | None, Option(min=1, help="By default, one for each core.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Find the items whose sum best predicts the total, among every possible subset."""
+    from pdscope.shortform.settings import SearchOptions
+
+    if malformed := [text for text in quota or [] if "=" not in text]:
+        raise InputError(f"--quota: write ITEMS=N, as in III=2..4, not {malformed[0]!r}")
+    options = _options(
+        SearchOptions, length=length, items=items, total=total, include=include, exclude=exclude,
+        weights=weights, quotas=dict(text.rsplit("=", 1) for text in quota or []), top=top, id=id_column,
+        columns=columns, scale=scale, cohort=cohort, exams=exams, untreated_part_iv=untreated_part_iv,
+        missing=missing, range=answers,
+    )  # fmt: skip
+    saves = {kind: path for kind, path in (("any_item", save), ("remote", save_remote)) if path}
+
+    from threadpoolctl import threadpool_limits
+
+    from pdscope.shortform import quick
+    from pdscope.shortform.task import Task
+    from pdscope.study.ratings.load import load_ratings
+
+    task = Task(load_ratings(source, options), options)
+    _warn(task.warnings())
+    with threadpool_limits(1):
+        summary = quick.run(task, PATIENCE, validate, curve, saves, threads, _Progress())
+    typer.echo(json.dumps(summary, indent=1, allow_nan=False) if as_json else quick.as_text(summary))
+
+
+@app.command()
+def score(
+    source: Source,
+    form: Annotated[
+        str, Option(metavar="remote|PATH", help="The published remote form, or a saved one.")
+    ] = "remote",
+    id_column: Id = None,
+    columns: Columns = None,
+    untreated_part_iv: PartIV = "missing",
+    missing: Missing = None,
+    answers: Range = None,
+    as_json: Json = False,
+) -> None:
+    """Estimate each visit's total from a short form's items, and print the estimates as CSV."""
+    from pdscope.shortform.forms import Form, score_visits
+    from pdscope.shortform.settings import TableOptions
+    from pdscope.study.tables import csv_text
+
+    options = _options(
+        TableOptions,
+        id=id_column,
+        columns=columns,
+        untreated_part_iv=untreated_part_iv,
+        missing=missing,
+        range=answers,
+    )
+    records, warnings = score_visits(source, Form.load(form), options)
+    _warn(warnings)
+    if as_json:
+        typer.echo(json.dumps(records, indent=1))
+    else:
+        typer.echo(csv_text(list(records[0]), (record.values() for record in records)), nl=False)
+
+
+def _options(model: type[Model], **values: object) -> Model:
+    from pydantic import ValidationError
+
+    from pdscope.study.problems import explain
+
+    try:
+        return model(**{name: value for name, value in values.items() if value is not None})
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        raise InputError(f"--{str(error['loc'][0]).replace('quotas', 'quota')}: {explain(error)}") from None
+
+
+def _warn(warnings: list[str]) -> None:
+    for warning in warnings:
+        typer.echo(f"note: {warning}", err=True)
+
+
+class _Progress:
+    """A line on standard error, once a step has taken long enough to need one."""
+
+    def __init__(self) -> None:
+        self.terminal = sys.stderr.isatty()
+        self.done, self.began, self.shown = 0, time.monotonic(), 0.0
+
+    def __call__(self, more: int, of: int) -> None:
+        self.done += more
+        elapsed = time.monotonic() - self.began
+        if self.done >= of:
+            if self.shown and self.terminal:
+                typer.echo("\r\x1b[K", err=True, nl=False)
+            self.done, self.began, self.shown = 0, time.monotonic(), 0.0
+        elif elapsed > self.shown + (0.5 if self.terminal else 10 if self.shown else 2):
+            self.shown = elapsed
+            line = f"searching: {self.done / of:.1%} of {of:,} in {elapsed:.0f} s (Ctrl-C stops)"
+            typer.echo(f"\r{line}\x1b[K" if self.terminal else line, err=True, nl=not self.terminal)

@@ -1,0 +1,1 @@
+"""Short forms of a rating scale: the exact search for them, their validation and their use."""

@@ -1,0 +1,205 @@
+"""The short form's part of a study: its data, its keys, and the steps that the workflow runs."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pdscope.errors import InputError
+from pdscope.shortform.settings import ShortFormSettings
+from pdscope.study.files import RESULTS, SCRATCH, STORE, write_text
+from pdscope.study.keys import code_key, file_digests, key, versions
+from pdscope.study.problems import Problem, Problems
+from pdscope.study.settings import PARAMS, Settings
+
+if TYPE_CHECKING:  # every cluster job imports this module, so the heavy imports wait
+    from pdscope.shortform.task import Task
+    from pdscope.study.ratings.dataset import Dataset
+
+SHORTFORMS = STORE / "shortform"
+DEMO_TABLES = RESULTS / "demo" / "ratings"
+IN_TRAINING = "the participant is also in the training data"
+
+
+@dataclass
+class ShortFormJob:
+    study: Settings
+
+    @property
+    def settings(self) -> ShortFormSettings:
+        return self.study.shortform
+
+    @property
+    def generated(self) -> bool:
+        return self.study.is_demo and self.settings.training is None
+
+    @cached_property
+    def sources(self) -> dict[str, Path]:
+        """The training data and, if there is any, the validation data. Empty in a study without tables."""
+        if self.generated:
+            code = code_key("synthetic/rating_tables.py", "shortform/scale.py", "scripts/shortform_demo.py")
+            folder = DEMO_TABLES / key(self.study.demo.seed, code, versions("numpy"))
+            return {"training": folder / "training", "validation": folder / "validation"}
+        given = {"training": self.settings.training, "validation": self.settings.validation}
+        return {name: Path(path).expanduser() for name, path in given.items() if path and given["training"]}
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        """Of each file of the user's that is read."""
+        from pdscope.study.ratings.load import source_files
+
+        return {
+            f"{name}: {path.relative_to(source) if source in path.parents else path.name}": digest
+            for name, source in ({} if self.generated else self.sources).items()
+            for path, digest in file_digests(source_files(source, self.settings)).items()
+        }
+
+    def to_generate(self) -> list[Path]:
+        return [self.sources["training"].with_name("README.txt")] if self.generated else []
+
+    def stored(self, name: str) -> Path | None:
+        """Where one of the main analysis's files is."""
+        return self._folder("bootstraps", "spearman_shards") / name if self.sources else None
+
+    def stability(self) -> list[Path]:
+        folder = self._folder(
+            "curve_length", "spearman_sample", "spearman_shards", "top", "keep", "draws", "folds"
+        )
+        return [folder / "stability.json"] if self.sources and self.settings.bootstraps else []
+
+    def shards(self) -> list[Path]:
+        count = self.settings.spearman_shards if self.sources else 0
+        folder = self._folder(
+            "bootstraps", "curve_length", "spearman_sample", "keep", "draws", "folds", "seed"
+        )
+        return [folder / f"spearman-{index}.npz" for index in range(count)]
+
+    def section(self) -> Path:
+        drawing = code_key("report", "scripts/shortform_section.py"), versions("jinja2", "matplotlib")
+        return SHORTFORMS / key(self._folder(), drawing) / "section.json"
+
+    def remote_form(self) -> Path | None:
+        """Where the remote form is, if the scale and the constraints allow one."""
+        return self.stored("remote.json") if self.sources and (self.generated or self.check()) else None
+
+    def check(self) -> bool:
+        """Raise for whatever would stop the analysis. Returns whether there will be a remote form."""
+        if self.settings.validation and not self.settings.training:
+            raise InputError("shortform.validation is given, so shortform.training must be too.")
+        if not self.sources or self.generated:
+            return bool(self.sources)
+        verdict = SCRATCH / "shortform" / self._folder().name  # so that unchanged tables are read once
+        if not verdict.exists():
+            write_text(verdict, json.dumps("remote" in self._checked_task().spaces))
+        return bool(json.loads(verdict.read_text()))
+
+    def task(self) -> "Task":
+        from pdscope.shortform.task import Task
+        from pdscope.study.ratings.load import load_ratings
+
+        return Task(load_ratings(self.sources["training"], self.settings), self.settings)
+
+    def validation(self, training: "Dataset | None") -> "Dataset | None":
+        """The same items in the validation data, without anyone who is in the training data."""
+        from pdscope.shortform.task import require_rows
+        from pdscope.study.ratings.load import load_ratings
+
+        if "validation" not in self.sources:
+            return None
+        reading: dict[str, Any] = {"id": self.settings.validation_id or self.settings.id}
+        if training is not None:
+            scale = "mds-updrs" if training.mds_updrs else "other"
+            reading |= {"items": tuple(training.items), "total": tuple(training.total_items), "scale": scale}
+        data = load_ratings(self.sources["validation"], self.settings.model_copy(update=reading))
+        if training is not None and self.settings.same_ids:
+            data = data.dropping(data.shares_people_with(training), IN_TRAINING)
+        advice = (
+            " If equal ids are different people, set same_ids: false."
+            if IN_TRAINING in data.dropped()
+            else ""
+        )
+        require_rows(data, f"{self.sources['validation']}: ", advice)
+        return data
+
+    def analyse(self, folder: Path, threads: int) -> None:
+        from threadpoolctl import threadpool_limits
+
+        from pdscope.shortform.analysis import analyse
+        from pdscope.study.tables import csv_text
+
+        task = self.task()
+        with threadpool_limits(1):
+            analysis = analyse(task, self.validation(task.data), self.settings, self.generated, threads)
+        write_text(folder / "analysis.json", json.dumps(analysis.results, indent=1, allow_nan=False))
+        for kind in ("any_item", "remote"):
+            form = analysis.forms.get(kind)
+            write_text(folder / f"{kind}.json", form.model_dump_json(indent=1) if form else "null")
+        figures = ["evs", "evs_low", "evs_high", "pearson", "spearman", "slope", "intercept"]
+        rows = [
+            [
+                kind,
+                entry.get("rank", place),
+                "; ".join(entry["items"]),
+                *map(entry.get, figures),
+                self.generated,
+            ]
+            for kind, name in (("any_item", "best"), ("remote", "remote"))
+            for place, entry in enumerate(analysis.results.get(name, []), 1)
+        ]
+        write_text(folder / "top.csv", csv_text(["kind", "rank", "items", *figures, "generated"], rows))
+
+    def resample(self, path: Path, threads: int) -> None:
+        from threadpoolctl import threadpool_limits
+
+        from pdscope.shortform.resampling import stability
+
+        with threadpool_limits(1):
+            write_text(path, json.dumps(stability(self.task(), self.settings.bootstraps, threads)))
+
+    def results(self) -> dict[str, Any]:
+        """What the steps have stored, as one record."""
+        from pdscope.shortform.analysis import outline
+        from pdscope.shortform.search import Ranking
+        from pdscope.shortform.spearman import load_shard
+
+        if (stored := self.stored("analysis.json")) is None:
+            return {"version": 1, "reason": "the study has no rating tables"}
+        results = json.loads(stored.read_bytes())
+        results["stability"] = next((json.loads(path.read_bytes()) for path in self.stability()), {})
+        if shards := self.shards():
+            every = Ranking.merged([load_shard(path) for path in shards], keep=1)
+            assert every.distribution is not None
+            items = list(results["data"]["training"]["item_means"])
+            best = {"items": [items[at] for at in every.subsets[0]], "best": every.scores[0]}
+            results["spread"]["spearman_all"] = outline(every.distribution) | best
+        return results
+
+    def _folder(self, *irrelevant: str) -> Path:
+        scripts = [f"scripts/shortform_{step}.py" for step in ("analyse", "stability", "spearman")]
+        code = code_key("shortform", "study/ratings", "study/tables.py", *scripts)
+        settings = self.settings.model_dump(exclude=set(irrelevant))
+        libraries = versions("numba", "numpy", "scikit-learn", "scipy")
+        return SHORTFORMS / key(settings, self.sources if self.generated else self.digests, code, libraries)
+
+    def _checked_task(self) -> "Task":
+        from pdscope.shortform.resampling import require_feasible_curve
+        from pdscope.shortform.spearman import Spearman
+
+        problems, task = [], None
+        for step in ("training", "validation"):
+            try:
+                if step == "validation":
+                    self.validation(task.data if task else None)
+                    continue
+                task = self.task()
+                require_feasible_curve(task, self.settings.curve_length)
+                if self.settings.spearman_shards:
+                    Spearman(task).require_feasible(self.settings.spearman_shards)
+            except Problems as found:
+                problems += found.problems
+            except InputError as error:
+                problems.append(Problem(PARAMS, f"shortform: {error}"))
+        if problems or task is None:
+            raise Problems(problems)
+        return task

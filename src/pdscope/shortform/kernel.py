@@ -1,0 +1,350 @@
+"""The compiled walk over subsets. It is one file because numba's cache watches only one.
+
+A subset is a prefix, grown one item at a time, and a suffix of its last few items. All suffixes that
+can follow a prefix are adjacent in lexicographic order, so they are scored as one run of plain array
+arithmetic. A subset's position is its number in that order, and a walk covers a range of positions.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit, types
+from numba.extending import intrinsic
+
+BINS = 10_000  # bin b holds explained variances in [b, b + 1) / BINS; bin BINS holds 1
+COLLINEAR = 1e-10  # share of an item's variance below which the earlier items already hold it
+NUDGE = 1e-9  # of a bin, so that a score on an edge is not rounded into the bin below
+WORTH_BOUNDING = 200  # fewer sums than this, or an eighth as many regressions, are scored sooner than bounded
+BOUND_STEPS = 16
+FLAGS = 0x0080808080808080  # the top bit of each quota's byte
+
+# Nothing here allocates, so reference counting is off.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+compiled = njit(cache=True, nogil=True, **_OPTIONS)
+inlined = njit(inline="always", **_OPTIONS)
+
+
+class Tree(NamedTuple):
+    """The subsets of `n` candidates: `depth` items of prefix, then `tail` items of suffix."""
+
+    n: int
+    depth: int
+    tail: int
+    binomial: np.ndarray
+    item_quota: np.ndarray  # a byte for each quota: 1 where the item counts towards it
+    suffix_quota: np.ndarray
+    enough: int  # added to the counts, sets the flag of each quota whose minimum is met
+    excess: int  # added to the counts, sets the flag of each quota whose maximum is passed
+
+
+class Sums(NamedTuple):
+    """Moments for the regression on a subset's sum, and their running totals at each depth."""
+
+    total_var: float
+    item_cov: np.ndarray  # with the total
+    gram: np.ndarray
+    suffix_cov: np.ndarray
+    cross: np.ndarray  # [item, suffix]: twice their covariance
+    cov: np.ndarray  # [depth]: of the prefix with the total
+    var: np.ndarray  # [depth]: of the prefix
+    item_var: np.ndarray  # [depth, item]: what the item would add to the prefix's variance
+    suffix_var: np.ndarray  # [depth, suffix]: the same for a suffix
+
+
+class Free(NamedTuple):
+    """Correlations for multiple regression, with the prefix partialled out at each depth."""
+
+    residual: np.ndarray  # [depth, item, item]; the total is the last item
+    scores: np.ndarray
+
+
+class Sieve(NamedTuple):
+    """Which subsets a walk reports."""
+
+    report_from: int  # a bin
+    watched: np.ndarray  # bins that are reported whatever their height
+    lowest: int  # the lowest bin that is reported
+
+
+class Bound(NamedTuple):
+    """What proves that a branch cannot reach `bar`. See `bounds.py`. A bar of 0 skips nothing."""
+
+    bar: float
+    pairs: np.ndarray  # [item, item]
+    own: np.ndarray  # [first candidate, item]
+    even: np.ndarray  # [first candidate, item]
+
+
+class Tally(NamedTuple):
+    """One thread's place in the tree and its findings."""
+
+    path: np.ndarray
+    held: np.ndarray
+    bins: np.ndarray
+    picked: np.ndarray
+    cost: np.ndarray
+    pull: np.ndarray
+    slope: np.ndarray
+    histogram: np.ndarray
+    reported: np.ndarray  # the part of the histogram that was reported
+    scores: np.ndarray
+    positions: np.ndarray
+
+
+def _fused_multiply_add(_context: Any, a: Any, b: Any, c: Any) -> Any:
+    return types.float64(a, b, c), lambda _context, builder, _signature, args: builder.fma(*args)
+
+
+_fma: Any = intrinsic(_fused_multiply_add)
+
+
+@inlined
+def _squared_over(cov: float, var: float) -> float:
+    """cov² / var with a single rounding, so that equal fractions give equal floats."""
+    square = cov * cov
+    rough = square / var
+    return rough + (_fma(-rough, var, square) + _fma(cov, cov, -square)) / var
+
+
+@inlined
+def _sum_descend(sums: Sums, depth: int, item: int) -> None:
+    sums.cov[depth + 1] = sums.cov[depth] + sums.item_cov[item]
+    sums.var[depth + 1] = sums.var[depth] + sums.item_var[depth, item]
+    after, before, row = sums.item_var[depth + 1], sums.item_var[depth], sums.gram[item]
+    for j in range(len(row)):
+        after[j] = before[j] + 2 * row[j]
+
+
+@inlined
+def _sum_run(sums: Sums, tree: Tree, path: np.ndarray, fresh: int, bins: np.ndarray) -> None:
+    """Bin every subset that completes the prefix. `suffix_var` is up to date down to depth `fresh`."""
+    suffixes = len(sums.suffix_cov)
+    for depth in range(fresh, tree.depth - 1):
+        first = suffixes - tree.binomial[tree.n - path[depth] - 1, tree.tail]
+        after, before = sums.suffix_var[depth + 1, first:], sums.suffix_var[depth, first:]
+        added = sums.cross[path[depth], first:]
+        for t in range(len(after)):
+            after[t] = before[t] + added[t]
+    first = suffixes - len(bins)
+    earlier, last = sums.suffix_var[max(tree.depth - 1, 0), first:], sums.cross[path[tree.depth - 1], first:]
+    suffix_cov = sums.suffix_cov[first:]
+    prefix_cov, prefix_var, scale = sums.cov[tree.depth], sums.var[tree.depth], BINS / sums.total_var
+    for t in range(len(bins)):
+        cov = prefix_cov + suffix_cov[t]
+        var = max(prefix_var + earlier[t] + last[t], 1.0)
+        bins[t] = np.int32(min(cov * cov / var * scale + NUDGE, BINS))
+
+
+@inlined
+def _sum_score(sums: Sums, tree: Tree, path: np.ndarray, suffix: int) -> float:
+    added = sums.suffix_var[max(tree.depth - 1, 0), suffix] + sums.cross[path[tree.depth - 1], suffix]
+    var = max(sums.var[tree.depth] + added, 1.0)
+    return min(_squared_over(sums.cov[tree.depth] + sums.suffix_cov[suffix], var) / sums.total_var, 1.0)
+
+
+@inlined
+def _reciprocal(variance: float) -> float:
+    return 1 / variance if variance > COLLINEAR else 0.0
+
+
+@inlined
+def _free_descend(free: Free, depth: int, item: int) -> None:
+    before, after = free.residual[depth], free.residual[depth + 1]
+    inverse = _reciprocal(before[item, item])
+    stop = np.uint64(len(before))
+    for i in range(np.uint64(item + 1), stop):
+        slope = before[item, i] * inverse
+        for j in range(np.uint64(item + 1), stop):
+            after[i, j] = before[i, j] - slope * before[item, j]
+
+
+@inlined
+def _free_run(free: Free, tree: Tree, first: int, bins: np.ndarray) -> None:
+    matrix, scores, n = free.residual[tree.depth], free.scores, np.uint64(tree.n)
+    t = one = np.uint64(1)
+    for i in range(np.uint64(first), n):
+        inverse = _reciprocal(matrix[i, i])
+        explained = 1 - matrix[n, n] + matrix[i, n] ** 2 * inverse
+        if tree.tail == 1:
+            scores[t - one] = explained
+            t += one
+            continue
+        for j in range(i + one, n):
+            slope = matrix[i, j] * inverse
+            cov = matrix[j, n] - slope * matrix[i, n]
+            scores[t - one] = explained + cov * cov * _reciprocal(matrix[j, j] - slope * matrix[i, j])
+            t += one
+    for s in range(len(bins)):
+        bins[s] = np.int32(min(scores[s] * BINS + NUDGE, BINS))
+
+
+@inlined
+def _cheapest(costs: np.ndarray, picked: np.ndarray) -> None:
+    """Fill `picked` with the indices of the smallest costs."""
+    for j in range(len(costs)):
+        place = min(j, len(picked) - 1)
+        if j >= len(picked) and costs[j] >= costs[picked[place]]:
+            continue
+        while place > 0 and costs[picked[place - 1]] > costs[j]:
+            picked[place] = picked[place - 1]
+            place -= 1
+        picked[place] = j
+
+
+@inlined
+def _above_zero(
+    value: float,
+    quadratic: float,
+    pairs: np.ndarray,
+    own: np.ndarray,
+    tally: Tally,
+    more: int,
+    weighted: bool,
+) -> bool:
+    """Whether x'Mx + a cost for each of `more` items stays above zero, where M = pairs + diag(own) is convex.
+
+    Frank-Wolfe steps descend the relaxation in which items may be taken in part. At each step the tangent
+    plane, at its cheapest corner, is a floor under every subset. On entry, `value` is the constant, and
+    the tally holds each item's cost and Mx at the starting point, whose x'Mx is `quadratic`.
+    """
+    left, picked = len(own), tally.picked[:more]
+    first = len(tally.cost) - left
+    cost, pull, slope = tally.cost[first:], tally.pull[first:], tally.slope[first:]
+    linear = 0.0
+    if not weighted:  # from an even share of every item; with weights, from none
+        for j in range(left):
+            linear += cost[j] * more / left
+    for _ in range(BOUND_STEPS):
+        if value + linear + quadratic <= 0:
+            return False
+        for j in range(left):
+            slope[j] = (cost[j] / 2 + pull[j]) ** 2 / own[j] if weighted else cost[j] + 2 * pull[j]
+        _cheapest(slope, picked)
+        floor = value - quadratic
+        for j in picked:
+            floor += slope[j]
+        if floor > 0:
+            return True
+        slope[:] = 0  # now M times the corner
+        corner_linear = corner_quadratic = mixed = 0.0
+        for i in picked:
+            weight = (cost[i] / 2 + pull[i]) / own[i] if weighted else 1.0
+            corner_linear += weight * (cost[i] - weight * own[i] if weighted else cost[i])
+            mixed += weight * pull[i]
+            corner_quadratic += weight * (2 * slope[i] + weight * (pairs[first + i, first + i] + own[i]))
+            row = pairs[first + i, first:]
+            for j in range(left):
+                slope[j] += weight * row[j]
+            slope[i] += weight * own[i]
+        fall = linear - corner_linear + 2 * (quadratic - mixed)
+        step = min(fall / (2 * (quadratic - 2 * mixed + corner_quadratic)), 1.0)
+        if not step > 0:
+            return False
+        linear += step * (corner_linear - linear)
+        quadratic = (1 - step) ** 2 * quadratic + 2 * step * (1 - step) * mixed + step**2 * corner_quadratic
+        for j in range(left):
+            pull[j] += step * (slope[j] - pull[j])
+    return False
+
+
+@inlined
+def _sum_hopeless(sums: Sums, bound: Bound, tally: Tally, depth: int, first: int, more: int) -> bool:
+    """Whether bar * var(total) * var(sum) exceeds cov(sum, total)² however the prefix is finished."""
+    level, cov, n = bound.bar * sums.total_var, sums.cov[depth], len(sums.item_cov)
+    quadratic = 0.0
+    for j in range(np.uint64(first), np.uint64(n)):
+        alone = level * sums.item_var[depth, j] - (2 * cov + sums.item_cov[j]) * sums.item_cov[j]
+        tally.cost[j], tally.pull[j] = alone - bound.own[first, j], bound.even[first, j] * more
+        quadratic += tally.pull[j]
+    value, own = level * sums.var[depth] - cov * cov, bound.own[first, first:]
+    return _above_zero(value, quadratic * more / (n - first), bound.pairs, own, tally, more, False)
+
+
+@inlined
+def _free_hopeless(free: Free, bound: Bound, tally: Tally, depth: int, first: int, more: int) -> bool:
+    """Whether the unexplained variance exceeds 1 - bar however the prefix is finished and weighted."""
+    matrix, n = free.residual[depth], len(tally.cost)
+    for j in range(np.uint64(first), np.uint64(n)):
+        tally.cost[j], tally.pull[j] = -2 * matrix[n, j], 0.0
+    return _above_zero(matrix[n, n] - 1 + bound.bar, 0.0, matrix, bound.own[first, first:], tally, more, True)
+
+
+@compiled
+def walk(
+    tree: Tree,
+    sums: Sums | None,
+    free: Free | None,
+    sieve: Sieve,
+    bound: Bound,
+    tally: Tally,
+    start: int,
+    stop: int,
+) -> tuple[int, int]:
+    """Score the runs that begin at positions [start, stop), with either `sums` or `free`.
+
+    Returns the position reached, which is short of `stop` if the tally filled, and the number reported.
+    """
+    path, held, histogram = tally.path, tally.held, tally.histogram
+    suffixes = len(tree.suffix_quota)
+    position = depth = first = found = fresh = 0
+    while depth >= 0 and position < stop:
+        # The node: every way to finish the prefix path[:depth] with `more` items from `first` on.
+        more = tree.depth + tree.tail - depth
+        size = tree.binomial[tree.n - first, more]
+        skip = size == 0 or position + size <= start or (held[depth] + tree.excess) & FLAGS != 0
+        if not skip and bound.bar > 0:
+            if sums is not None:
+                skip = size >= WORTH_BOUNDING and _sum_hopeless(sums, bound, tally, depth, first, more)
+            if free is not None:
+                skip = 8 * size >= WORTH_BOUNDING and _free_hopeless(free, bound, tally, depth, first, more)
+
+        if not skip and depth < tree.depth:
+            branch = tree.binomial[tree.n - first - 1, more - 1]
+            if position + branch <= start:
+                position += branch
+            else:
+                path[depth], held[depth + 1] = first, held[depth] + tree.item_quota[first]
+                if sums is not None:
+                    _sum_descend(sums, depth, first)
+                if free is not None:
+                    _free_descend(free, depth, first)
+                fresh = min(fresh, depth)
+                depth += 1
+            first += 1
+            continue
+
+        if not skip and position >= start:
+            if found + size > len(tally.scores):
+                return position, found
+            bins = tally.bins[:size]
+            if sums is not None:
+                _sum_run(sums, tree, path, fresh, bins)
+                fresh = depth
+            if free is not None:
+                _free_run(free, tree, first, bins)
+            if tree.enough != FLAGS or tree.excess != 0:
+                suffix_quota, prefix_quota = tree.suffix_quota[suffixes - size :], held[depth]
+                for t in range(size):
+                    counts = prefix_quota + suffix_quota[t]
+                    met = (counts + tree.enough) & ~(counts + tree.excess) & FLAGS == FLAGS
+                    bins[t] = bins[t] if met else -1
+            highest = np.int32(-1)
+            for t in range(size):
+                highest = max(highest, bins[t])
+            for t in range(size):
+                histogram[np.uint16(bins[t])] += 1
+            if highest >= sieve.lowest:
+                for t in range(size):
+                    b = bins[t]
+                    if b >= sieve.lowest and (b >= sieve.report_from or sieve.watched[b]):
+                        if sums is not None:
+                            tally.scores[found] = _sum_score(sums, tree, path, suffixes - size + t)
+                        if free is not None:  # rounded, so that duplicate items tie
+                            tally.scores[found] = min(np.rint(free.scores[t] * 1e11) / 1e11, 1.0)
+                        tally.positions[found] = position + t
+                        tally.reported[b] += 1
+                        found += 1
+        position += size
+        depth -= 1
+        first = path[depth] + 1
+    return stop, found

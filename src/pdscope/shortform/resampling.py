@@ -1,0 +1,112 @@
+"""The whole search, repeated: inside folds, in bootstrap samples, and at every length."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pdscope.shortform.forms import Form, Interval
+from pdscope.shortform.moments import Moments
+from pdscope.shortform.search import Progress, in_threads, require_feasible, search
+from pdscope.shortform.task import Task
+
+FEWEST_PEOPLE = 3
+
+
+@dataclass(frozen=True)
+class Nested:
+    """Each row's estimate, from a form that was chosen and fitted without that row's participant."""
+
+    estimate: np.ndarray
+    forms: list[Form]  # one for each fold
+
+
+def nested(task: Task, threads: int | None = None, progress: Progress | None = None) -> dict[str, Nested]:
+    """For each kind of form; or nothing, where there are too few participants to leave any out."""
+    from sklearn.model_selection import GroupKFold
+
+    people = task.data.people()
+    if people.max() + 1 < FEWEST_PEOPLE:
+        return {}
+    folds = GroupKFold(
+        min(task.options.folds, people.max() + 1), shuffle=True, random_state=task.options.seed
+    )
+    held_out = [np.isin(np.arange(len(people)), rows) for _, rows in folds.split(people, groups=people)]
+    if not all(np.ptp(task.total[~rows]) for rows in held_out):
+        return {}
+    results = {kind: Nested(np.empty(len(people)), []) for kind in task.spaces}
+    winners = in_threads(lambda rows: _winners(task, ~rows), held_out, threads)
+    for rows, subsets in zip(held_out, winners, strict=True):
+        for kind, subset in subsets.items():
+            form = task.form(subset, ~rows)
+            results[kind].estimate[rows] = form.estimate(task.values[rows][:, subset])
+            results[kind].forms.append(form)
+        if progress:
+            progress(1, len(held_out))
+    return results
+
+
+def with_interval(form: Form, task: Task, held_out: Nested | None) -> Form:
+    """The form with prediction intervals. Held-out errors set them, so they allow for the search's luck."""
+    if held_out is None:
+        return form
+    interval = Interval.of_errors(held_out.estimate, task.total, task.data.people().max() + 1)
+    return form.model_copy(update={"interval": interval})
+
+
+def stability(task: Task, samples: int, threads: int | None = None) -> dict[str, Any]:
+    """How often each item, and each subset, wins when participants are drawn with replacement."""
+    people = task.data.people()
+    count = people.max() + 1
+
+    def resample(sample: int) -> dict[str, np.ndarray]:
+        drawn = np.random.default_rng([task.options.seed, sample]).integers(count, size=count)
+        repeats = np.bincount(drawn, minlength=count)[people]
+        return _winners(task, repeats) if np.ptp(task.total[repeats > 0]) else {}
+
+    winners = [found for found in in_threads(resample, range(samples), threads) if found]
+    summary = {}
+    for kind in task.spaces if winners else ():
+        subsets = Counter(", ".join(task.names(found[kind])) for found in winners)
+        wins = np.bincount(np.concatenate([found[kind] for found in winners]), minlength=len(task.data.items))
+        summary[kind] = {
+            "samples": len(winners),
+            "share": dict(zip(task.data.items, (wins / len(winners)).tolist(), strict=True)),
+            "subsets": {items: n / len(winners) for items, n in subsets.most_common()},
+        }
+    return summary
+
+
+def length_curve(
+    task: Task, longest: int, threads: int | None = None, progress: Progress | None = None
+) -> dict[str, list[tuple[Form, float]]]:
+    """The best form, and its explained variance, at each length that the constraints allow."""
+    require_feasible_curve(task, longest)
+    curve: dict[str, list[tuple[Form, float]]] = {kind: [] for kind in task.spaces}
+    for length in range(1, longest + 1):
+        for kind, space in task.spaces_of_length(length).items():
+            if space.size and kind in curve:
+                best = search(
+                    task.moments, space, weights=task.options.weights, threads=threads, progress=progress
+                )
+                curve[kind].append((task.form(best.subsets[0]), float(best.scores[0])))
+    return curve
+
+
+def require_feasible_curve(task: Task, longest: int) -> None:
+    for length in range(1, longest + 1):
+        if (space := task.spaces_of_length(length)["any_item"]).size:
+            require_feasible(space, task.options.weights)
+
+
+def _winners(task: Task, repeats: np.ndarray) -> dict[str, np.ndarray]:
+    moments = Moments.of(task.values, task.total, repeats)
+    best = search(moments, task.spaces["any_item"], weights=task.options.weights, threads=1).subsets[0]
+    return {
+        # The best of all subsets is also the best of any narrower space that holds it.
+        kind: search(moments, space, weights=task.options.weights, threads=1).subsets[0]
+        if space.exclude & set(best.tolist())
+        else best
+        for kind, space in task.spaces.items()
+    }
