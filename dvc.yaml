@@ -10,11 +10,13 @@ stages:
       - demo
       - ratings
       - measurement
+      - shortform
       - report
     outs:
       - results/store: {persist: true}
       - results/pages: {persist: true}
       - results/measurements.csv: {persist: true}
+      - results/shortform: {persist: true}
       - results/report.html: {persist: true}
     metrics:
       - results/metrics.json: {persist: true, cache: false}

@@ -8,16 +8,37 @@ recordings: demo
 # The generated cohort. Used only with `recordings: demo`.
 demo:
   seed: 1
-  participants: 12
+  participants: 20
 
 ratings:
   scale: mds-updrs  # of left_rating and right_rating in the sheet: mds-updrs, tetras or bain-findley
 
 measurement:
   min_amplitude_cm: 0.07  # a smaller rhythm is taken as physiological
-  min_signal_to_noise: 3.0  # tremor must exceed the noise floor by this factor
+  min_signal_to_noise: 2.0  # tremor must exceed the noise floor by this factor
   min_held_s: 2.0  # a hand that is held for less is not rated
   max_held_speed_cm_s: 15.0  # a faster hand is not holding a posture
+
+# The search for a short form of the MDS-UPDRS, or of another questionnaire. Put item numbers in quotes.
+shortform:
+  training: null  # a PPMI or AMP-PD folder, or one table; with `recordings: demo`, null generates both sets
+  validation: null  # other participants, on whom the forms are tested
+  items: []  # what a form may hold, such as [III] or ["SDS_*"]; empty for the whole scale
+  total: []  # whose sum is predicted; empty for the same items
+  length: 8
+  weights: sum  # or free: a weight for each item
+  include: []  # such as ["1.13"]
+  exclude: []  # these stay in the total
+  quotas: {}  # such as {I: 1.., III: 2..4}
+  cohort: [pd]  # or [all]
+  exams: both  # or off, or on: which to use at a visit that has both
+  untreated_part_iv: missing  # or zero, which keeps untreated visits
+  top: 40
+  folds: 10  # of participants, with the whole search repeated in each
+  bootstraps: 200  # searches that show how stable each item is
+  curve_length: 8  # up to 12
+  spearman_sample: 20000
+  spearman_shards: 0  # jobs for Spearman's correlation of every subset: about an hour of one core in all
 
 report:
   title: Parkinson's disease study

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from pdscope.errors import InputError
+from pdscope.shortform.job import ShortFormJob
 from pdscope.study.plan import Study
 from pdscope.study.problems import Problem, Problems
 from pdscope.study.settings import PARAMS, read_settings
@@ -11,6 +12,7 @@ from pdscope.study.settings import PARAMS, read_settings
 # Each reads one kind of input, and raises Problems (or any InputError) if it cannot be used.
 CHECKS: list[Callable[[Study], object]] = [
     lambda study: study.settings.is_demo or study.sheet,
+    lambda study: ShortFormJob(study.settings).check(),
 ]
 
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
 from ruamel.yaml import YAML, MappingNode, YAMLError
 
+from pdscope.shortform.settings import ShortFormSettings
 from pdscope.study.problems import Problem, Problems, did_you_mean, explain
 from pdscope.tremor.options import MeasurementSettings
 
@@ -22,7 +23,7 @@ class DemoSettings(_Section):
     """The generated cohort."""
 
     seed: NonNegativeInt = 1
-    participants: int = Field(default=12, ge=1)
+    participants: int = Field(default=20, ge=1)
 
 
 class RatingSettings(_Section):
@@ -46,12 +47,18 @@ class Settings(_Section):
     demo: DemoSettings = DemoSettings()
     ratings: RatingSettings = RatingSettings()
     measurement: MeasurementSettings = MeasurementSettings()
+    shortform: ShortFormSettings = ShortFormSettings()
     report: ReportSettings = ReportSettings()
 
     @property
     def is_demo(self) -> bool:
         """Whether data that the user has not given is generated."""
         return self.recordings == DEMO
+
+    @property
+    def rating_scale(self) -> str:
+        """The scale of the ratings in the sheet. The demo's raters use the default."""
+        return (RatingSettings() if self.is_demo else self.ratings).scale
 
 
 def load_settings(path: Path = PARAMS, overrides: Mapping[str, Any] | None = None) -> Settings:

@@ -1,0 +1,174 @@
+"""The report's section on short forms."""
+
+from typing import Any
+
+from pdscope.report import shortform_figures as figures
+from pdscope.report.html import BLUE, counted, number, render
+from pdscope.report.section import Finding, Section
+from pdscope.report.shortform_figures import KIND_COLOURS, KINDS, Json
+from pdscope.shortform import scale
+from pdscope.shortform.agreement import successive_visits
+from pdscope.shortform.forms import Form
+from pdscope.shortform.job import ShortFormJob
+from pdscope.shortform.task import Task, estimates
+from pdscope.study.ratings.dataset import Dataset
+
+NEEDS = (
+    "Rating tables. In params.yaml, set shortform.training to a PPMI or AMP-PD folder, or to one table "
+    "with a column for each item."
+)
+MOST_LISTED = 100
+
+
+def shortform_section(job: ShortFormJob, results: Json) -> Section:
+    """The section for `job.results()`."""
+    if not job.sources:
+        return Section(name="shortform", title="Short form", needs=NEEDS)
+    task = job.task()
+    validation = job.validation(task.data)
+    sets = {"training": task.data} | ({} if validation is None else {"validation": validation})
+    main = "remote" if "remote" in results["forms"] else "any_item"
+    body = render(
+        "shortform.html",
+        r=results,
+        settings=job.settings,
+        mds_updrs=task.data.mds_updrs,
+        kinds=KINDS,
+        main=main,
+        labels={name: item.label for name, item in scale.ITEMS.items()} if task.data.mds_updrs else {},
+        caveat=scale.PUBLISHED_CAVEAT,
+        most_listed=MOST_LISTED,
+        interval=_interval,
+        p_value=_p_value,
+        plots=_plots(results, task, sets, main),
+    )
+    return Section(
+        name="shortform",
+        title="Short MDS-UPDRS" if task.data.mds_updrs else "Short form",
+        generated=job.generated,
+        findings=_findings(results, main),
+        body=body,
+        metrics=_metrics(results),
+        sources=job.digests,
+    )
+
+
+def _plots(results: Json, task: Task, sets: dict[str, Dataset], main: str) -> dict[str, Any]:
+    forms = {kind: Form(**found["form"]) for kind, found in results["forms"].items()}
+    totals = {name: data.total()[data.used] for name, data in sets.items()}
+    scores = {
+        kind: {name: form.score(data.of(form.items)[data.used]) for name, data in sets.items()}
+        for kind, form in forms.items()
+    }
+    best = {kind: results["best" if kind == "any_item" else kind][0] for kind in forms}
+    spread = results["spread"]
+    panels = {metric: spread[metric] for metric in ("evs", "pearson") if metric in spread}
+    if of_spearman := spread.get("spearman_all") or spread.get("spearman_sample"):
+        panels["spearman"] = of_spearman
+    changes = {}
+    for name in sets.keys() & results["forms"][main]["change"].keys():
+        (earlier, later), estimate = successive_visits(sets[name]), estimates(forms[main], sets[name])
+        changes[name] = estimate[later] - estimate[earlier], totals[name][later] - totals[name][earlier]
+    frequency = results.get("item_frequency")
+    wins = {
+        f"{KINDS[kind]} search": (KIND_COLOURS[kind], s["share"]) for kind, s in results["stability"].items()
+    }
+    means = [account["item_means"] for account in results["data"].values()]
+    return {
+        "totals": figures.totals(totals),
+        "item_means": figures.item_means(*means) if len(means) == 2 else None,
+        "spreads": panels and figures.spreads(panels, best),
+        "frequency": frequency
+        and figures.item_shares(
+            {f"best {frequency['among_best']:,}": (BLUE, frequency["share"])}, forms["any_item"].items
+        ),
+        "stability": wins and figures.item_shares(wins, forms[main].items),
+        "leaders": figures.leaders(results["best"][:MOST_LISTED], best.get("remote")),
+        "two_forms": "remote" in forms
+        and figures.two_forms(scores["remote"]["training"], scores["any_item"]["training"]),
+        "boxes": {kind: figures.boxes({n: (scores[kind][n], totals[n]) for n in sets}) for kind in forms},
+        "diagnostics": {
+            kind: figures.diagnostics(
+                {name: (estimates(form, data), totals[name]) for name, data in sets.items()}
+            )
+            for kind, form in forms.items()
+        },
+        "curve": any(results["curve"].values()) and figures.curve(results["curve"]),
+        "change": changes and figures.change(dict(sorted(changes.items()))),
+    }
+
+
+def _interval(figure: Json, digits: int = 3) -> str:
+    def text(value: float | None) -> str:
+        return number(None if value is None else round(value, digits) + 0.0, digits).replace("-", "−")
+
+    return text(figure["value"]) + (
+        "" if figure["low"] is None else f" ({text(figure['low'])} to {text(figure['high'])})"
+    )
+
+
+def _p_value(p: float | None) -> str:
+    return "< 0.0001" if p is not None and p < 1e-4 else number(p, 4)
+
+
+def _findings(results: Json, main: str) -> list[Finding]:
+    found = results["forms"][main]
+    tested = next(name for name in ("validation", "nested", "training") if name in found)
+    where = {
+        "validation": "in the validation data",
+        "nested": "in held-out participants",
+        "training": "in the rows it was fitted to",
+    }
+    evs, items = found[tested]["evs"]["value"], found["form"]["items"]
+    noun = "remote item" if main == "remote" else "item"
+    findings = [
+        Finding(
+            value="–" if evs is None else f"{evs:.0%}",
+            label=f"of the total's variance explained by {counted(len(items), noun)}",
+            detail=f"{where[tested]}; chosen among {results['subsets_scored']:,} subsets",
+        )
+    ]
+    if change := found["change"].get(tested):
+        findings.append(
+            Finding(
+                value=f"r = {number(change['pearson']['value'])}",
+                label="between change in that form and change in the total",
+                detail=f"over {counted(change['rows'], 'pair')} of successive visits",
+            )
+        )
+    return findings
+
+
+def _metrics(results: Json) -> Json:
+    def value(fits: Json, name: str, metric: str) -> float | None:
+        return fits[name][metric]["value"] if name in fits else None
+
+    def scored(fits: Json) -> Json:
+        figures = {
+            f"{prefix}{metric}": value(fits, name, metric)
+            for prefix, name in (("", "training"), ("validation_", "validation"), ("nested_", "nested"))
+            for metric in ("evs", "pearson", "spearman", "r2", "mean_residual")
+            if name != "training" or metric not in ("r2", "mean_residual")
+        }
+        return {name: figure for name, figure in figures.items() if figure is not None}
+
+    metrics = {name: results[name] for name in ("rows_read", "rows_used", "subsets_scored", "generated")}
+    for kind, found in results["forms"].items():
+        form = found["form"]
+        metrics[kind] = scored(found) | {
+            "items": ", ".join(form["items"]),
+            "slope": form["slope"],
+            "intercept": form["intercept"],
+        }
+        if "nested" in found["change"]:
+            metrics[kind]["nested_change_pearson"] = value(found["change"], "nested", "pearson")
+    if "remote" in results["forms"]:
+        metrics["remote"]["rank"] = results["remote"][0]["rank"]
+    if results["published"]:
+        metrics["published"] = {
+            kind: {
+                name: figure for name, figure in scored(fits).items() if name.endswith(("evs", "residual"))
+            }
+            for kind, fits in results["published"].items()
+        }
+    return metrics

@@ -1,0 +1,232 @@
+"""The short form's figures."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from pdscope.report.figures import FULL, HALF, new_figure, svg
+from pdscope.report.html import BLUE, GREEN, GREY, INK, ORANGE, PINK
+
+KINDS = {"any_item": "any-item", "remote": "remote"}
+KIND_COLOURS = {"any_item": GREEN, "remote": PINK}
+SET_COLOURS = {"training": BLUE, "validation": ORANGE}
+FEWEST_IN_A_BOX = 5
+MOST_BOXES = 45
+MOST_BARS = 60
+
+Json = dict[str, Any]
+Pairs = Mapping[str, tuple[np.ndarray, np.ndarray]]  # for each data set
+
+
+def totals(sets: Mapping[str, np.ndarray]) -> Markup:
+    figure, axes = new_figure(HALF)
+    every = np.concatenate(list(sets.values()))
+    edges = _edges(every, 30)
+    for name, total in sets.items():
+        shares = np.histogram(total, edges)[0] / len(total)
+        axes.stairs(shares, edges, fill=True, alpha=0.15, color=SET_COLOURS[name])
+        axes.stairs(shares, edges, color=SET_COLOURS[name], linewidth=1.5, label=name)
+    axes.set(xlabel="Total", ylabel="Share of assessments")
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.legend()
+    return svg(figure)
+
+
+def item_means(training: Mapping[str, float], validation: Mapping[str, float]) -> Markup:
+    figure, axes = new_figure(HALF)
+    x, y = np.array([(mean, validation[item]) for item, mean in training.items()]).T
+    axes.axline((x.min(), x.min()), slope=1, color=GREY, linewidth=1)
+    axes.scatter(x, y, s=22, color=BLUE, alpha=0.8, linewidths=0)
+    for at in np.argsort(-np.abs(y - x))[:3]:
+        axes.annotate(
+            _short(list(training)[at]),
+            (x[at], y[at]),
+            (-4, 3),
+            textcoords="offset points",
+            ha="right",
+            size=9,
+        )
+    axes.set(xlabel="Item's mean in training", ylabel="Item's mean in validation")
+    return svg(figure)
+
+
+def spreads(panels: Mapping[str, Json], marks: Mapping[str, Json]) -> Markup:
+    """A histogram over subsets for each metric, with the best forms marked."""
+    figure, row = new_figure((FULL[0], 2.9), ncols=len(panels), squeeze=False)
+    titles = {"evs": "Explained variance", "pearson": "Pearson's r", "spearman": "Spearman's rho"}
+    for axes, (metric, spread) in zip(row[0], panels.items(), strict=True):
+        density = np.array(spread["counts"]) / np.diff(spread["edges"])
+        axes.stairs(density, spread["edges"], fill=True, color=BLUE, alpha=0.55)
+        for (kind, best), dashes in zip(marks.items(), ("-", "--"), strict=False):
+            axes.axvline(
+                best[metric], color=KIND_COLOURS[kind], linestyle=dashes, label=f"best {KINDS[kind]}"
+            )
+        axes.set(xlabel=titles[metric], yticks=[], title=f"{spread['subsets']:,} subsets")
+        axes.spines["left"].set_visible(False)
+    row[0, 0].legend(loc="upper left")
+    return svg(figure)
+
+
+def item_shares(series: Mapping[str, tuple[str, Mapping[str, float]]], starred: list[str]) -> Markup:
+    """Bars by item, for each named series of (colour, shares)."""
+    figure, axes = new_figure((FULL[0], 3.1))
+    items = list(next(iter(series.values()))[1])
+    highest = set(
+        sorted(items, key=lambda item: -max(shares[item] for _, shares in series.values()))[:MOST_BARS]
+    )
+    items, width = [item for item in items if item in highest], 0.8 / len(series)
+    for at, (name, (colour, shares)) in enumerate(series.items()):
+        places = np.arange(len(items)) + (at - (len(series) - 1) / 2) * width
+        axes.bar(places, [shares[item] for item in items], width, color=colour, label=name)
+    axes.set_xticks(range(len(items)), list(map(_short, items)), rotation=90, size=8.5, color=GREY)
+    for label, item in zip(axes.get_xticklabels(), items, strict=True):
+        label.set(**{"weight": "bold", "color": INK} if item in starred else {})
+    axes.set(xlim=(-0.7, len(items) - 0.3), ylim=(0, 1), ylabel="Share that hold the item")
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.grid(False, axis="x")
+    figure.legend(loc="outside upper right", ncols=len(series))
+    return svg(figure)
+
+
+def leaders(best: list[Json], remote: Json | None) -> Markup:
+    figure, axes = new_figure(HALF)
+
+    def draw(places: Any, entries: list[Json], kind: str) -> None:
+        low, high = np.array([(entry["evs_low"], entry["evs_high"]) for entry in entries], float).T
+        axes.vlines(places, low, high, color=KIND_COLOURS[kind], alpha=0.55 if kind == "any_item" else 1)
+        axes.plot(places, [e["evs"] for e in entries], "o", markersize=3.5, color=KIND_COLOURS[kind])
+
+    draw(range(1, len(best) + 1), best, "any_item")
+    ticks: dict[float, str] = {
+        int(t): str(int(t))
+        for t in (1, *MaxNLocator(4, integer=True).tick_values(0, len(best)))
+        if 0 < t <= len(best)
+    }
+    if remote:
+        place = remote["rank"] if remote["rank"] <= len(best) else len(best) * 1.17 + 0.5
+        draw([place], [remote], "remote")
+        ticks = {at: text for at, text in ticks.items() if abs(at - place) > len(best) / 10}
+        ticks[place] = f"{remote['rank']:,}\nremote"
+    axes.set_xticks(list(ticks), list(ticks.values()))
+    axes.set(xlabel="Rank among all subsets", ylabel="Explained variance")
+    return svg(figure)
+
+
+def two_forms(remote: np.ndarray, any_item: np.ndarray) -> Markup:
+    figure, axes = new_figure(HALF)
+    points, counts = np.unique(np.column_stack([remote, any_item]), axis=0, return_counts=True)
+    sizes = 4 + 50 * (counts - 1) / max(counts.max() - 1, 4)
+    axes.scatter(*points.T, s=sizes, color=BLUE, alpha=0.6, linewidths=0, rasterized=True)
+    axes.set(xlabel="Remote form's score", ylabel="Any-item form's score")
+    return svg(figure)
+
+
+def boxes(sets: Pairs) -> Markup | None:
+    """The total at each score, or None where no score has enough assessments."""
+    figure, axes = new_figure(FULL)
+    step = max(np.ceil(np.ptp(np.concatenate([score for score, _ in sets.values()])) / MOST_BOXES), 1)
+    width, drawn = 0.8 * step / len(sets), False
+    for at, (name, (score, total)) in enumerate(sets.items()):
+        level = np.round(score / step) * step
+        levels = [value for value in np.unique(level) if (level == value).sum() >= FEWEST_IN_A_BOX]
+        if not levels:
+            continue
+        drawn, line = True, {"color": SET_COLOURS[name], "linewidth": 1}
+        axes.boxplot(
+            [total[level == value] for value in levels],
+            positions=np.array(levels) + (at - (len(sets) - 1) / 2) * width,
+            widths=width * 0.85,
+            whis=(2.5, 97.5),
+            showfliers=False,
+            showcaps=False,
+            manage_ticks=False,
+            patch_artist=True,
+            boxprops={"facecolor": (SET_COLOURS[name], 0.3), "edgecolor": SET_COLOURS[name]},
+            whiskerprops=line,
+            medianprops=line | {"linewidth": 1.8},
+        )
+    axes.set(xlabel="Short form's score", ylabel="Total")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.legend(
+        handles=[Patch(color=SET_COLOURS[name], alpha=0.6, label=name) for name in sets], loc="upper left"
+    )
+    return svg(figure) if drawn else None
+
+
+def diagnostics(sets: Pairs) -> Markup:
+    """For each data set: total against estimate, the residuals, and Bland and Altman's plot."""
+    size = (FULL[0], 2.9 * len(sets))
+    figure, grid = new_figure(size, nrows=len(sets), ncols=3, squeeze=False, sharex="col", sharey="col")
+    edges = _edges(np.concatenate([total - estimate for estimate, total in sets.values()]), 30)
+    for (scatter, histogram, altman), (name, (estimate, total)) in zip(grid, sets.items(), strict=True):
+        colour, error = SET_COLOURS[name], total - estimate
+        _against_identity(scatter, estimate, total, colour)
+        scatter.set(xlabel="Estimated total", ylabel=f"Total, {name}")
+        histogram.stairs(
+            np.histogram(error, edges)[0] / len(error), edges, fill=True, color=colour, alpha=0.6
+        )
+        histogram.axvline(0, color=INK, linewidth=1)
+        histogram.set(xlabel="Total − estimate", ylabel="Share of assessments")
+        histogram.yaxis.set_major_formatter(PercentFormatter(1, 0))
+        _dots(altman, (estimate + total) / 2, error, colour)
+        for reach, dashes in ((0, "-"), (-1.96, "--"), (1.96, "--")):
+            altman.axhline(error.mean() + reach * error.std(ddof=1), color=INK, linewidth=1, linestyle=dashes)
+        altman.set(xlabel="Mean of total and estimate", ylabel="Total − estimate")
+    for axes in grid[:-1].ravel():
+        axes.set_xlabel("")
+    return svg(figure)
+
+
+def curve(curves: Mapping[str, list[Json]]) -> Markup:
+    figure, axes = new_figure(HALF)
+    for kind, points in curves.items():
+        lengths = [point["length"] for point in points]
+        for field, style, name in (("evs", "o-", "training"), ("validation_evs", "o--", "validation")):
+            if any(point[field] is not None for point in points):
+                face = "white" if name == "validation" else None
+                values, label = np.array([point[field] for point in points], float), f"{KINDS[kind]}, {name}"
+                axes.plot(
+                    lengths, values, style, color=KIND_COLOURS[kind], markersize=4.5, mfc=face, label=label
+                )
+    axes.set(xlabel="Items in the form", ylabel="Explained variance")
+    axes.xaxis.set_major_locator(MaxNLocator(12, integer=True))
+    axes.legend(loc="lower right")
+    return svg(figure)
+
+
+def change(sets: Pairs) -> Markup:
+    figure, axes = new_figure(HALF)
+    for name, (estimated, actual) in sets.items():
+        _against_identity(axes, estimated, actual, SET_COLOURS[name])
+    axes.set(xlabel="Change in the estimate", ylabel="Change in the total")
+    axes.legend(
+        handles=[Patch(color=SET_COLOURS[name], alpha=0.6, label=name) for name in sets], loc="upper left"
+    )
+    return svg(figure)
+
+
+def _against_identity(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str) -> None:
+    _dots(axes, x, y, colour)
+    axes.axline((x.mean(), x.mean()), slope=1, color=INK, linewidth=1)
+
+
+def _dots(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str) -> None:
+    alpha = float(np.clip(9 / np.sqrt(len(x)), 0.1, 0.8))
+    axes.scatter(x, y, s=12 if len(x) > 100 else 24, color=colour, alpha=alpha, linewidths=0, rasterized=True)
+
+
+def _edges(values: np.ndarray, bars: int) -> np.ndarray:
+    """Bins of a whole width where the values are whole, since others would draw a comb."""
+    if (values % 1).any():
+        return np.histogram_bin_edges(values, bars)
+    width = max(np.ceil(np.ptp(values) / bars), 1)
+    return np.arange(values.min() - 0.5, values.max() + width, width)
+
+
+def _short(item: str) -> str:
+    return item if len(item) <= 16 else f"{item[:7]}…{item[-8:]}"
