@@ -50,7 +50,7 @@ def _silence() -> Iterator[None]:
 @cache
 def _model(graph: str | None) -> SolutionBase:
     if graph is None:
-        return Hands(static_image_mode=True, model_complexity=0, min_detection_confidence=0.4)
+        return Hands(static_image_mode=True, model_complexity=1, min_detection_confidence=0.4)
     return SolutionBase(graph_config=graph, outputs=["people"] if graph == _DETECTOR else ["joints", "axis"])
 
 

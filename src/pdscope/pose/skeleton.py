@@ -86,4 +86,4 @@ class Hand:
         """Wrist to fingertip if it were stretched out, from the palm, which keeps its shape."""
         palm = np.linalg.norm(self.joints[9] - self.joints[0])
         knuckles = np.linalg.norm(self.joints[17] - self.joints[5])
-        return float(max(palm / 0.52, knuckles / 0.37))
+        return float(max(palm / 0.46, knuckles / 0.33))

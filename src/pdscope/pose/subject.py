@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pdscope.pose.mediapipe import BodyAxis, find_body, find_hands, find_people
-from pdscope.pose.skeleton import ARMS, Hand, Skeleton
+from pdscope.pose.skeleton import ARMS, Hand, Joint, Skeleton
 from pdscope.video.frame import Frame, Region
 
 Box = tuple[float, float, float, float]
@@ -25,6 +25,11 @@ class HandPlace:
     def of(cls, hand: Hand) -> "HandPlace":
         return cls(hand.centre, hand.joints[0, :2], hand.length_px, hand.joints[:, :2])
 
+    def within(self, region: Region) -> "HandPlace":
+        """The same place in the pixels of a crop."""
+        joints = None if self.joints is None else region.inside(self.joints)
+        return HandPlace(region.inside(self.centre), region.inside(self.wrist), self.length_px / region.step, joints)
+
 
 @dataclass(frozen=True)
 class Sighting:
@@ -32,6 +37,14 @@ class Sighting:
 
     body: Skeleton | None
     hands: dict[str, HandPlace]
+
+    def other_skin(self, side: str) -> list[HandPlace]:
+        """What might be taken for part of one hand: the other hand, and the face, as a place without joints."""
+        others = [place for name, place in self.hands.items() if name != side]
+        if self.body is None:
+            return others
+        nose = self.body.points[Joint.NOSE]
+        return [*others, HandPlace(nose, nose, 0.5 * _body_px(self.body))]
 
 
 class Subject:
@@ -168,7 +181,7 @@ def _place_hand(frame: Frame, skeleton: Skeleton, side: str) -> HandPlace | None
     own = [
         hand
         for hand in find_hands(frame, region)
-        if gap(hand) < min(length, gap(hand, other)) and 0.45 < hand.length_px / length < 2
+        if gap(hand) < min(length, gap(hand, other)) and 0.5 < hand.length_px / length < 2.2
     ]
     if own:
         return HandPlace.of(min(own, key=gap))
