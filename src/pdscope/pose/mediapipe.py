@@ -31,6 +31,8 @@ node {
 }
 """
 _JOINTS = [[0], [11], [12], [13], [14], [15], [16], [17, 19], [18, 20], [23], [24]]  # in `Joint` order
+_HAND_POINTS = np.array([[15, 17, 19, 21], [16, 18, 20, 22]])  # wrist, little finger, index and thumb
+_WHOLE = {"x_center": 0.5, "y_center": 0.5, "width": 1, "height": 1}
 
 
 @contextmanager
@@ -71,24 +73,56 @@ def find_people(frame: Frame, region: Region) -> list[BodyAxis]:
 
 def find_body(frame: Frame, axis: BodyAxis) -> tuple[Skeleton, BodyAxis] | None:
     """The body on about this axis, with a better axis for it."""
+    region, roi = _surroundings(frame, axis)
+    found = _run(_LANDMARKER, image=frame.rgb(region), roi=roi)
+    if found.joints is None:
+        return None
+    return _skeleton(_landmarks(found, region), frame), _pixels(found.axis.landmark, region)
+
+
+class BodyReader:
+    """`find_body` with a model of its own, for one thread at a time. Make it on the main thread."""
+
+    def __init__(self) -> None:
+        with _silence():
+            self._model = SolutionBase(graph_config=_LANDMARKER, outputs=["joints"])
+            self._model.process({"image": np.zeros((8, 8, 3), np.uint8), "roi": NormalizedRect(**_WHOLE)})
+
+    def read(self, frame: Frame, axis: BodyAxis) -> tuple[Skeleton, np.ndarray] | None:
+        """The body seen from the front, and (2 sides, 4 hand points, 3) of x, y and visibility."""
+        region, roi = _surroundings(frame, axis)
+        found = self._model.process({"image": frame.rgb(region), "roi": roi})
+        if found.joints is None:
+            return None
+        landmarks = _landmarks(found, region)
+        skeleton = _skeleton(landmarks, frame)
+        facing = skeleton.facing_camera()
+        return facing, landmarks[_HAND_POINTS if facing is skeleton else _HAND_POINTS[::-1]]
+
+
+def _surroundings(frame: Frame, axis: BodyAxis) -> tuple[Region, NormalizedRect]:
+    """The pixels that the landmark model needs, and the turned square within them that it looks at."""
     up = axis[1] - axis[0]
     side = 2.5 * float(np.linalg.norm(up))
     region = Region.around(axis[0], 0.7 * side, frame.size, 2 ** int(np.log2(max(side / 320, 1))))
-    roi = NormalizedRect(
+    return region, NormalizedRect(
         x_center=(axis[0, 0] - region.x) / region.width,
         y_center=(axis[0, 1] - region.y) / region.height,
         width=side / region.width,
         height=side / region.height,
         rotation=np.arctan2(up[0], -up[1]),
     )
-    found = _run(_LANDMARKER, image=frame.rgb(region), roi=roi)
-    if found.joints is None:
-        return None
-    landmarks = _pixels(found.joints.landmark, region)
-    points = np.array([landmarks[group].mean(axis=0) for group in _JOINTS])
-    confidence = np.array([found.joints.landmark[group[0]].visibility for group in _JOINTS])
+
+
+def _landmarks(found: Any, region: Region) -> np.ndarray:
+    marks = found.joints.landmark
+    return np.column_stack([_pixels(marks, region), [mark.visibility for mark in marks]])
+
+
+def _skeleton(landmarks: np.ndarray, frame: Frame) -> Skeleton:
+    points = np.array([landmarks[group, :2].mean(axis=0) for group in _JOINTS])
     in_view = ((points >= 0) & (points < frame.size)).all(axis=1)
-    return Skeleton(points, confidence * in_view), _pixels(found.axis.landmark, region)
+    return Skeleton(points, landmarks[[group[0] for group in _JOINTS], 2] * in_view)
 
 
 def find_hands(frame: Frame, region: Region) -> list[Hand]:

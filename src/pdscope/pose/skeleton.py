@@ -29,6 +29,7 @@ ARMS = {
     "left": [Joint.LEFT_SHOULDER, Joint.LEFT_ELBOW, Joint.LEFT_WRIST, Joint.LEFT_KNUCKLES],
     "right": [Joint.RIGHT_SHOULDER, Joint.RIGHT_ELBOW, Joint.RIGHT_WRIST, Joint.RIGHT_KNUCKLES],
 }
+OTHER_SIDE = [0, *(joint + (1 if joint % 2 else -1) for joint in range(1, len(Joint)))]
 TRUNK = [*SHOULDERS, *HIPS[::-1]]
 BONES = [bone for chain in (*ARMS.values(), [*TRUNK, TRUNK[0]]) for bone in pairwise(chain)]
 
@@ -66,8 +67,7 @@ class Skeleton:
         down = self.points[HIPS].mean(axis=0) - self.neck
         if across[0] * down[1] - across[1] * down[0] > -0.35 * self.trunk_px**2:
             return self
-        swapped = [0, *(joint + (1 if joint % 2 else -1) for joint in range(1, len(Joint)))]
-        return Skeleton(self.points[swapped], self.confidence[swapped])
+        return Skeleton(self.points[OTHER_SIDE], self.confidence[OTHER_SIDE])
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,101 @@
+"""MediaPipe Pose on every frame of a video.
+
+Key frames say where the subject is. The frames between are then independent of each other, so they can be
+shared among threads, and a view that holds still adds no jitter of its own to the joints.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+from queue import SimpleQueue
+
+import cv2
+import numpy as np
+
+from pdscope.errors import Unmeasurable
+from pdscope.pose.mediapipe import BodyAxis, BodyReader
+from pdscope.pose.sequence import HAND_POINTS, PoseSequence
+from pdscope.pose.skeleton import Joint
+from pdscope.pose.subject import Subject
+from pdscope.tremor.options import TrackingOptions
+from pdscope.video.decode import Video
+from pdscope.video.frame import Frame
+
+KEY_INTERVAL_S = 0.5
+_ENOUGH_FPS = 29  # of a video at twice this rate or more, some frames are passed over
+_VIEW_SLACK = 0.1  # the share of its length by which the body's axis moves before the view follows
+_MOST_THREADS = 8  # more than decoding can feed
+
+
+def estimate_poses(video: Path, options: TrackingOptions, threads: int = 1) -> PoseSequence:
+    """The subject's pose in each frame. The result is the same for any number of threads."""
+    source = Video(Path(video), options.capture_fps)
+    stride = max(int(source.fps // _ENOUGH_FPS), 1)
+    cv2.setNumThreads(1)
+    with closing(source.frames(threads)) as decoded:
+        frames = _between(decoded, options, stride)
+        views = _views(frames, Subject(options.box), KEY_INTERVAL_S * source.slowdown)
+        rows = list(_read_each(views, min(threads, _MOST_THREADS)))
+    if not rows:
+        raise Unmeasurable("there are no frames between start and end")
+    time_s, joints, hands = (np.array(column) for column in zip(*rows, strict=True))
+    if np.isnan(joints[..., 0]).all():
+        raise Unmeasurable("no upper body is in view" if options.box is None else "nobody is in the box")
+    return PoseSequence(
+        "mediapipe", source.fps / stride, time_s / source.slowdown, joints[..., :2], joints[..., 2], hands
+    )
+
+
+def _between(frames: Iterable[Frame], options: TrackingOptions, stride: int) -> Iterator[Frame]:
+    for index, frame in enumerate(frames):
+        if frame.time_s > (options.end or np.inf):
+            return
+        if frame.time_s >= (options.start or 0) and index % stride == 0:
+            yield frame
+
+
+def _views(
+    frames: Iterable[Frame], subject: Subject, interval_s: float
+) -> Iterator[tuple[Frame, BodyAxis | None]]:
+    """Each frame, with where to look in it."""
+    view, due = None, 0.0
+    for frame in frames:
+        if frame.time_s >= due:
+            body, due = subject._follow(frame) or subject._search(frame), frame.time_s + interval_s
+            subject._body = body or subject._body
+            if body is None:
+                view = None
+            elif view is None or np.abs(body[1] - view).max() > _VIEW_SLACK * np.hypot(*(view[1] - view[0])):
+                view = body[1]
+        yield frame, view
+
+
+_Row = tuple[float, np.ndarray, np.ndarray]
+
+
+def _read_each(views: Iterable[tuple[Frame, BodyAxis | None]], threads: int) -> Iterator[_Row]:
+    readers: SimpleQueue[BodyReader] = SimpleQueue()
+    for _ in range(threads):
+        readers.put(BodyReader())
+
+    def read(frame: Frame, view: BodyAxis | None) -> _Row:
+        reader = readers.get()
+        try:
+            found = None if view is None else reader.read(frame, view)
+        finally:
+            readers.put(reader)
+        joints = np.full((len(Joint), 3), (np.nan, np.nan, 0), np.float32)
+        hands = np.full((2, len(HAND_POINTS), 3), (np.nan, np.nan, 0), np.float32)
+        if found is not None:
+            joints[:, :2], joints[:, 2], hands[:] = found[0].points, found[0].confidence, found[1]
+        return frame.time_s, joints, hands
+
+    waiting: deque[Future[_Row]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for frame, view in views:
+            waiting.append(pool.submit(read, frame, view))
+            if len(waiting) > 4 * (threads - 1):  # given one thread, decoding waits for the model
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)

@@ -1,0 +1,60 @@
+"""One person's skeleton in every frame of a recording, unsmoothed, whichever estimator found it."""
+
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from pdscope.errors import InputError, Unmeasurable
+from pdscope.pose.skeleton import OTHER_SIDE, Skeleton
+
+VERSION = 1
+HAND_POINTS = ("wrist", "little finger", "index", "thumb")
+
+
+@dataclass(frozen=True)
+class PoseSequence:
+    """Where nobody was found, points are NaN and confidence is 0. Sides are as the picture shows them."""
+
+    estimator: str
+    fps: float  # of these frames, in real time
+    time_s: np.ndarray  # (frames,) real seconds since the video's first frame
+    points: np.ndarray  # (frames, joints, 2) pixels of the upright picture at full size
+    confidence: np.ndarray  # (frames, joints) from 0 to 1
+    hands: np.ndarray  # (frames, left and right, HAND_POINTS, 3) x, y and visibility; from MediaPipe only
+
+    def __len__(self) -> int:
+        return len(self.time_s)
+
+    def __getitem__(self, frame: int) -> Skeleton:
+        return Skeleton(self.points[frame], self.confidence[frame])
+
+    def unmirrored(self) -> Self:
+        """A mirrored recording as the person really was: sides exchanged, and x reflected about 0."""
+        return replace(
+            self,
+            points=self.points[:, OTHER_SIDE] * np.float32([-1, 1]),
+            confidence=self.confidence[:, OTHER_SIDE],
+            hands=self.hands[:, ::-1] * np.float32([-1, 1, 1]),
+        )
+
+    def save(self, path: Path) -> None:
+        np.savez_compressed(path, version=VERSION, **vars(self))
+
+    @staticmethod
+    def save_refusal(path: Path, reason: Unmeasurable) -> None:
+        """Store why a recording has no poses, for `load` to raise again."""
+        np.savez(path, version=VERSION, refusal=str(reason))
+
+    @classmethod
+    def load(cls, path: Path | str, mirrored: bool = False) -> Self:
+        """Stored poses, with the person's own sides. Raises Unmeasurable if the recording gave none."""
+        with np.load(path) as stored:
+            if stored["version"] != VERSION:
+                raise InputError(f"{path} holds poses of format {stored['version']}, not {VERSION}")
+            if "refusal" in stored:
+                raise Unmeasurable(str(stored["refusal"]))
+            values = {field.name: stored[field.name] for field in fields(cls)}
+        poses = cls(**values | {"estimator": str(values["estimator"]), "fps": float(values["fps"])})
+        return poses.unmirrored() if mirrored else poses
