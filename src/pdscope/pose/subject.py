@@ -28,7 +28,9 @@ class HandPlace:
     def within(self, region: Region) -> "HandPlace":
         """The same place in the pixels of a crop."""
         joints = None if self.joints is None else region.inside(self.joints)
-        return HandPlace(region.inside(self.centre), region.inside(self.wrist), self.length_px / region.step, joints)
+        return HandPlace(
+            region.inside(self.centre), region.inside(self.wrist), self.length_px / region.step, joints
+        )
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ class Subject:
         if self._box is None:
             return Region.whole(frame.size, 640)
         corner, size = np.reshape(self._box, (2, 2))
-        return Region.around(corner + size / 2, size / 2, frame.size, _step(size.max(), 320))
+        return Region.around(corner + size / 2, size / 2, frame.size, Region.step_for(size.max(), 320))
 
     def _name_sides(self, hands: list[Hand]) -> dict[str, HandPlace]:
         """Sides for hands without a body: as before, else by their look, else as if facing the camera."""
@@ -131,10 +133,6 @@ class Subject:
 def _body_px(skeleton: Skeleton) -> float:
     """About a trunk's length, from whichever of trunk and shoulders is less foreshortened."""
     return max(skeleton.trunk_px, 1.35 * skeleton.shoulders_px)
-
-
-def _step(length_px: float, wanted: float) -> int:
-    return 2 ** int(np.log2(max(length_px / wanted, 1)))
 
 
 def _prominence(skeleton: Skeleton, view: Region) -> float:
@@ -177,7 +175,7 @@ def _place_hand(frame: Frame, skeleton: Skeleton, side: str) -> HandPlace | None
     def gap(hand: Hand, point: np.ndarray = centre) -> float:
         return float(np.linalg.norm(hand.centre - point))
 
-    region = Region.around(centre, 1.4 * length, frame.size, _step(length, 80))
+    region = Region.around(centre, 1.4 * length, frame.size, Region.step_for(length, 80))
     own = [
         hand
         for hand in find_hands(frame, region)

@@ -5,8 +5,8 @@ import numpy as np
 
 from pdscope.pose.skeleton import ARMS, TRUNK, Joint
 from pdscope.pose.subject import Sighting
-from pdscope.tremor import align
-from pdscope.tremor.align import Samples, Warps
+from pdscope.tremor.layer import Layer
+from pdscope.tremor.warps import Stack, Warps, double, halve, still
 from pdscope.video.frame import Frame, Region
 
 _BODY_WEIGHT = 0.05  # the trunk may shake too, so it decides only in front of a bare wall
@@ -27,21 +27,18 @@ class RoomClip:
     def follow(self) -> tuple[Warps, np.ndarray]:
         """The room's movement in picture pixels, and the points that it was taken from."""
         stack = np.stack(self._pictures)[:, None]
-        half = align.halve(stack)
-        quarter = align.halve(half)
-        trust = self._trust()
-        levels = [(level, _edges(level[0, 0], trust, cell)) for level, cell in ((quarter, 5), (half, 8), (stack, 8))]
-        warps = align.still(len(stack))
-        if min(len(samples) for _, samples in levels) < 12:
+        half, trust = halve(stack), self._trust()
+        coarse, middle, fine = _edges(halve(half), trust, 5), _edges(half, trust, 8), _edges(stack, trust, 8)
+        warps = still(len(stack))
+        if min(len(coarse), len(middle), len(fine)) < 12:
             return warps, np.empty((0, 2))
-        warps = align.search(*levels[0], warps, reach=8)
-        warps = align.rescale(align.refine(*levels[0], warps, rounds=1, stiffness=0.05), 2)
-        warps = align.rescale(align.refine(*levels[1], warps, rounds=2), 2)
-        warps = align.refine(*levels[2], warps, stiffness=0.001)
+        in_turn = np.arange(len(stack) - 1)[:, None] + [0, 1]
+        warps = coarse.refine(coarse.chain(warps, in_turn, reach=4), rounds=1, stiffness=0.05)
+        warps = middle.refine(double(warps), rounds=2, stiffness=0.01)
+        warps = fine.refine(double(warps), rounds=3, stiffness=0.001)
         to_picture = self._region.to_picture
         warps = to_picture @ warps @ np.linalg.inv(warps[0]) @ np.linalg.inv(to_picture)
-        samples = levels[2][1]
-        return warps, self._region.outside(samples.xy[samples.weight > samples.weight.max() / 8])
+        return warps, self._region.outside(fine.xy[fine.weight > fine.weight.max() / 8])
 
     def _trust(self) -> np.ndarray:
         """How surely each pixel stands still in the room: never the arms, and hardly the body."""
@@ -63,8 +60,9 @@ class RoomClip:
         return trust
 
 
-def _edges(picture: np.ndarray, trust: np.ndarray, cell: int) -> Samples:
+def _edges(stack: Stack, trust: np.ndarray, cell: int) -> Layer:
     """The steepest trusted pixel of each cell, weighted so that no one sharp edge rules."""
+    picture = stack[0, 0]
     slope = cv2.magnitude(*(cv2.Sobel(picture, cv2.CV_32F, *axis, scale=1 / 8) for axis in ((1, 0), (0, 1))))
     trust = cv2.resize(trust, picture.shape[::-1], interpolation=cv2.INTER_NEAREST)
     rows, columns = (side // cell for side in picture.shape)
@@ -73,4 +71,4 @@ def _edges(picture: np.ndarray, trust: np.ndarray, cell: int) -> Samples:
     y, x = np.mgrid[:rows, :columns] * cell + np.divmod(best, cell)
     weights = np.zeros_like(slope)
     weights[y, x] = (score[y, x] > 0) * trust[y, x] / (1 + slope[y, x] / 8)
-    return Samples.at(weights[None])
+    return Layer.of(stack, weights[None])

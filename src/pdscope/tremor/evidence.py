@@ -11,7 +11,9 @@ from pdscope.tremor.signal import in_band, spectrogram
 from pdscope.tremor.tracks import Tracks
 
 
-def hand_signal(time_s: np.ndarray, parts: np.ndarray, movement: Movement, posture: Posture, px_per_cm: float) -> HandSignal:
+def hand_signal(
+    time_s: np.ndarray, parts: np.ndarray, movement: Movement, posture: Posture, px_per_cm: float
+) -> HandSignal:
     """The measured part over the whole recording, with the time assessed marked in it."""
     rate, position = movement.rate, parts[:, movement.part] @ movement.axis
     displacement, envelope = np.full((2, len(position)), np.nan)
@@ -39,7 +41,9 @@ def hand_signal(time_s: np.ndarray, parts: np.ndarray, movement: Movement, postu
     )
 
 
-def sketch(tracks: Tracks, sides: tuple[Side, Side], movements: list[Movement | None], keys: list[np.ndarray]) -> Sketch:
+def sketch(
+    tracks: Tracks, sides: tuple[Side, Side], movements: list[Movement | None], keys: list[np.ndarray]
+) -> Sketch:
     """The scene on a key frame that shows as many hands as possible in their posture."""
     found = np.isfinite(tracks.parts[:, :, 0, 0])
     merit = found.sum(axis=1) + 2 * (found & np.transpose(keys)).sum(axis=1)

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from pdscope.pose.skeleton import FINGERTIPS
 from pdscope.pose.subject import HandPlace
-from pdscope.tremor import align
-from pdscope.tremor.align import Samples, Stack, Warps
-from pdscope.tremor.skin import segment_by_joints, segment_by_place
+from pdscope.tremor.layer import Layer
+from pdscope.tremor.skin import SkinModel, segment
+from pdscope.tremor.warps import Stack, Warps, apply, double, halve, still
 from pdscope.video.frame import Frame, Region
 
-PARTS = 10
+PARTS = 16
 OUTLINE_VERTICES = 96
-_WORKING_LENGTH = 44  # a hand is halved until it is under twice this many pixels long
-_TURNS = (0, -14, 14, -28, 28, -42, 42)  # degrees
+_WORKING_LENGTH = 48  # a hand is halved until it is under twice this many pixels long
+_PART_RADIUS = 0.12  # in hand lengths: a fingertip and its outline
+_EXTREMITIES = 3  # parts that are placed by distance alone, to catch the far end of a turning hand
 
 
 @dataclass(frozen=True)
@@ -29,124 +29,116 @@ class HandPath:
 class HandClip:
     """Crops of one hand, from a key frame on."""
 
-    def __init__(self, frame: Frame, place: HandPlace, other: HandPlace | None) -> None:
-        step = 2 ** int(np.log2(max(place.length_px / _WORKING_LENGTH, 1)))
-        self.region = Region.around(place.centre, 1.5 * place.length_px, frame.size, step)
-        self._place, self._other, self._length = place, other, place.length_px / step
+    def __init__(self, frame: Frame, place: HandPlace, other_skin: list[HandPlace]) -> None:
+        self._region = Region.around(
+            place.centre, 1.5 * place.length_px, frame.size, Region.step_for(place.length_px, _WORKING_LENGTH)
+        )
+        self._place = place.within(self._region)
+        self._other_skin = [other.within(self._region) for other in other_skin]
         self._crops: list[np.ndarray] = []
 
     def add(self, frame: Frame) -> None:
-        self._crops.append(frame.yuv(self.region))
+        self._crops.append(frame.yuv(self._region))
 
     def has_left(self) -> bool:
         """Whether the latest frame differs from the first where the hand was."""
-        centre, reach = self.region.inside(self._place.centre), 0.4 * self._length
+        centre, reach = self._place.centre, 0.4 * self._place.length_px
         left, top, right, bottom = np.maximum([*(centre - reach), *(centre + reach)], 0).astype(int)
         first, latest = (self._crops[i][0, top:bottom, left:right] for i in (0, -1))
         return not first.size or cv2.absdiff(first, latest).mean() > 0.6 * first.std()
 
     def follow(self, camera: Warps) -> HandPath | None:
         """The hand's path, or None if no hand is there. `camera` is the room's movement in the picture."""
-        found = self._segment()
-        if found is None or found[1].sum() < 4 * PARTS:
+        found = segment(self._crops[0], self._place, self._other_skin)
+        if found is None:
             return None
         model, mask = found
-        stack = self._features(model.matte)
-        room = np.linalg.inv(self.region.to_picture) @ camera @ self.region.to_picture
-        half = align.halve(stack)
-        rough = _search_whole(align.halve(half), mask, self._length)
-        coarse = _samples(half[0], mask[::2, ::2][: half.shape[2], : half.shape[3]], 2)
-        rough = align.refine(half, coarse, align.rescale(rough, 2), rounds=2, stiffness=0.05)
-        samples = _samples(stack[0], mask, 3)
-        whole = align.refine(stack, _strongest(stack, samples, 700), align.rescale(rough, 2), (room,))
-        centres = self._part_centres(mask)
-        parts = np.stack([self._follow_part(stack, samples, centre, whole, room) for centre in centres], axis=1)
-        parts[~_in_sight(half, coarse, align.rescale(whole, 0.5))] = np.nan
-        return HandPath(self.region.outside(parts), self.region.outside(_outline(mask)))
+        stack, length = _features(self._crops, model), self._place.length_px
+        half = halve(stack)
+        quarter = halve(half)
+        layers = [_layer(stack, mask, 3), _layer(half, mask, 2), _layer(quarter, mask, 2)]
+        if min(map(len, layers)) < PARTS:
+            return None
+        steps = _layer(quarter, mask, 4).similar_frames(still(len(stack)))
+        warps = layers[2].steepest(100).chain(still(len(stack)), steps, reach=2 * max(round(length / 12), 1))
+        edges = layers[1].steepest(200)
+        warps = edges.refine(edges.chain(double(warps), steps, reach=0), rounds=2, stiffness=0.02)
+        lost = ~_in_sight(layers[1], warps)
+        room = np.linalg.inv(self._region.to_picture) @ camera @ self._region.to_picture
+        edges = layers[0].steepest(350)
+        whole = edges.refine(double(warps), (room,), rounds=3, stiffness=0.003)
 
-    def _segment(self):
-        place, inside = self._place, self.region.inside
-        if place.joints is not None:
-            return segment_by_joints(self._crops[0], inside(place.joints), self._length)
-        own = np.ones(self.region.shape, bool)
-        if self._other is not None:
-            y, x = np.ogrid[: own.shape[0], : own.shape[1]]
-            (ax, ay), (bx, by) = inside(place.centre), inside(self._other.centre)
-            own = np.hypot(x - ax, y - ay) <= np.hypot(x - bx, y - by)
-        return segment_by_place(self._crops[0], inside(place.centre), inside(place.wrist), self._length, own)
-
-    def _features(self, matte) -> Stack:
-        """Two smoothed channels: brightness without flicker, and likeness to the hand's colour."""
-        stack = np.empty((len(self._crops), 2, *self.region.shape), np.uint8)
-        level = cv2.mean(self._crops[0][0])[0]
-        for crop, (brightness, likeness) in zip(self._crops, stack, strict=True):
-            cv2.convertScaleAbs(crop[0], crop[0], level / max(cv2.mean(crop[0])[0], 1))
-            cv2.GaussianBlur(crop[0], (3, 3), 0, brightness)
-            cv2.GaussianBlur(matte(crop), (5, 5), 0, likeness)
-        return stack
-
-    def _part_centres(self, mask: np.ndarray) -> np.ndarray:
-        """The fingertips if they are known, and then points as far from each other as the hand allows."""
-        core = cv2.erode(mask.astype(np.uint8), np.ones((3, 3), np.uint8))
-        pixels = np.argwhere(core if core.sum() >= PARTS else mask)[:, ::-1].astype(float)
-        tips = self._place.joints
-        centres = [pixels.mean(axis=0), *([] if tips is None else self.region.inside(tips[FINGERTIPS]))]
-        gap = np.linalg.norm(pixels[:, None] - centres, axis=2).min(axis=1)
-        while len(centres) < PARTS:
-            centres.append(pixels[gap.argmax()])
-            gap = np.minimum(gap, np.linalg.norm(pixels - centres[-1], axis=1))
-        return np.array(centres)
-
-    def _follow_part(self, stack: Stack, samples: Samples, centre: np.ndarray, whole: Warps, room: Warps) -> np.ndarray:
-        """One part's positions. It leaves the hand's own movement only as far as the pictures demand."""
-        rigid = align.apply(whole, centre[None])[:, 0]
-        near = samples[np.linalg.norm(samples.xy - centre, axis=1) < max(0.13 * self._length, 5)]
-        if len(near) < 20:
-            return rigid
-        near = _strongest(stack, near, 120)
-        before = align.unsteadiness(stack, near, whole) @ near.weight
-        if before < 2 * near.weight.sum():
-            return rigid
-        start = align.search(stack, near, whole, round(0.2 * self._length))
-        own = align.refine(stack, near, start, (whole, room), stiffness=0.3)
-        explained = 1 - align.unsteadiness(stack, near, own) @ near.weight / before
-        return rigid + np.clip((explained - 0.25) / 0.25, 0, 1) * (align.apply(own, centre[None])[:, 0] - rigid)
+        steps, radius = edges.similar_frames(whole), max(_PART_RADIUS * length, 4.5)
+        paths = [
+            _follow_part(layers[0], at, radius, whole, room, steps) for at in _part_centres(mask, stack[0])
+        ]
+        parts = np.where(lost[:, None, None], np.nan, np.stack(paths, axis=1))
+        return HandPath(self._region.outside(parts), self._region.outside(_outline(mask)))
 
 
-def _samples(features: np.ndarray, mask: np.ndarray, margin: int) -> Samples:
+def _features(crops: list[np.ndarray], skin: SkinModel) -> Stack:
+    """Two smoothed channels: brightness without flicker, and likeness to the hand's colour."""
+    stack = np.empty((len(crops), 2, *crops[0].shape[1:]), np.uint8)
+    level = cv2.mean(crops[0][0])[0]
+    for crop, (brightness, likeness) in zip(crops, stack, strict=True):
+        cv2.convertScaleAbs(crop[0], crop[0], level / max(cv2.mean(crop[0])[0], 1))
+        cv2.GaussianBlur(crop[0], (3, 3), 0, brightness)
+        cv2.GaussianBlur(skin.matte(crop), (5, 5), 0, likeness)
+    return stack
+
+
+def _layer(stack: Stack, mask: np.ndarray, margin: int) -> Layer:
     """Brightness on the hand itself, and likeness on it and around it, where the outline shows."""
-
-    def grown(by: int) -> np.ndarray:
-        return cv2.dilate(mask.astype(np.uint8), np.ones((2 * by + 1,) * 2, np.uint8))
-
-    weights = np.stack([grown(margin // 3), 0.5 * grown(margin)])
+    share = cv2.resize(mask.astype(np.float32), stack.shape[:1:-1], interpolation=cv2.INTER_AREA)
+    hand = (share >= 0.4).astype(np.uint8)
+    inner, outer = (cv2.dilate(hand, np.ones((2 * by + 1,) * 2, np.uint8)) for by in (margin // 3, margin))
+    weights = np.stack([inner, 0.5 * outer])
     weights[:, [0, 1, -2, -1]] = weights[:, :, [0, 1, -2, -1]] = 0
-    return Samples.at(weights)
+    return Layer.of(stack, weights)
 
 
-def _strongest(stack: Stack, samples: Samples, count: int) -> Samples:
-    """The samples on the steepest edges of each channel, which alone tell of movement."""
-    steepness = np.hypot(*align._slope(stack, align.still(1), samples.xy, samples.channel, len(stack)).T)
-    order = np.argsort(-steepness)
-    return samples[np.sort(np.concatenate([order[samples.channel[order] == c][: count // 2] for c in (0, 1)]))]
-
-
-def _search_whole(quarter: Stack, mask: np.ndarray, length: float) -> Warps:
-    small = cv2.resize(mask.astype(np.float32), quarter.shape[:1:-1], interpolation=cv2.INTER_AREA)
-    samples = _samples(quarter[0], small >= min(0.4, small.max()), 2)
-    if len(samples) < 4:
-        return align.still(len(quarter))
-    samples = samples[np.arange(0, len(samples), len(samples) // 200 + 1)]
-    return align.search(quarter, samples, align.still(len(quarter)), max(round(length / 4), 1), _TURNS)
-
-
-def _in_sight(stack: Stack, samples: Samples, warps: Warps) -> np.ndarray:
+def _in_sight(layer: Layer, warps: Warps) -> np.ndarray:
     """The frames in which the warps land on something like the hand of the first."""
-    seen = samples.read(stack, warps)
-    for channel in (0, 1):
-        chosen = samples.channel == channel
-        seen[:, chosen] -= seen[:, chosen].mean(axis=1, keepdims=True)
+    seen = layer.read(warps)
+    for channel in np.unique(layer.channel):
+        seen[:, layer.channel == channel] -= seen[:, layer.channel == channel].mean(axis=1, keepdims=True)
     return seen @ seen[0] > 0.5 * np.linalg.norm(seen, axis=1) * np.linalg.norm(seen[0])
+
+
+def _part_centres(mask: np.ndarray, features: np.ndarray) -> list[np.ndarray]:
+    """Points far from each other, favouring corners such as fingertips, which can be followed alone."""
+    pixels = np.argwhere(mask)[:, ::-1].astype(float)
+    brightness, likeness = (np.abs(cv2.cornerMinEigenVal(channel, 5)[mask]) for channel in features)
+    merit = (brightness + 0.1 * likeness) ** 0.25
+    centres, gap = [pixels.mean(axis=0)], np.full(len(pixels), np.inf)
+    while len(centres) < PARTS:
+        gap = np.minimum(gap, np.hypot(*(pixels - centres[-1]).T))
+        centres.append(pixels[(gap * merit if len(centres) > _EXTREMITIES else gap).argmax()])
+    return centres
+
+
+def _follow_part(
+    hand: Layer, centre: np.ndarray, radius: float, whole: Warps, room: Warps, steps: np.ndarray
+) -> np.ndarray:
+    """One part's positions. It leaves the hand's own movement only as far as the pictures demand."""
+    rigid = apply(whole, centre[None])[:, 0]
+    nearness = 1 - ((hand.xy - centre) ** 2).sum(axis=1) / radius**2
+    part = hand.weighted(nearness * np.where(hand.channel == 0, 1, 0.4))
+    if len(part) < 20:
+        return rigid
+    part = part.steepest(64)
+    unexplained = part.unsteadiness(whole) @ part.weight
+    if unexplained < 2 * part.weight.sum():
+        return rigid
+    own = part.refine(part.chain(whole, steps, reach=4, turns=False), (whole, room), rounds=2, stiffness=0.05)
+    explained = 1 - part.unsteadiness(own) @ part.weight / unexplained
+    slope = part.slope(own, 4)
+    contrast, axes = np.linalg.eigh((slope.T * part.weight) @ slope)
+    # A straight edge says nothing of movement along itself.
+    trust = np.interp(contrast / (contrast[1] + 1e-9), (0.08, 0.22), (0, 1)) * np.interp(
+        explained, (0.1, 0.3), (0, 1)
+    )
+    return rigid + (apply(own, centre[None])[:, 0] - rigid) @ (axes * trust) @ axes.T
 
 
 def _outline(mask: np.ndarray) -> np.ndarray:

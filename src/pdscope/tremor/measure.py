@@ -21,7 +21,9 @@ _SHAKE_LEFT_OVER = 0.1  # the share of the camera's movement that parallax may l
 _SAME_SCALE = 1.2  # hands whose scales differ by less share their mean, which is steadier
 
 
-def measure(tracks: Tracks, video: str, options: RecordingOptions, settings: MeasurementSettings) -> Assessment:
+def measure(
+    tracks: Tracks, video: str, options: RecordingOptions, settings: MeasurementSettings
+) -> Assessment:
     """Both hands' tremor. `video` is the name under which it is reported."""
     sides = (SIDES[1], SIDES[0]) if options.mirrored else SIDES
     hands = [_Hand(tracks, index, options, settings) for index in (0, 1)]
@@ -33,7 +35,9 @@ def measure(tracks: Tracks, video: str, options: RecordingOptions, settings: Mea
             findings[side] = HandAssessment(status="failed", reason=hand.failure())
             continue
         findings[side] = hand.findings(movement)
-        signals[side] = evidence.hand_signal(hand.time_s, hand.parts, movement, hand.postures[0], hand.px_per_cm)
+        signals[side] = evidence.hand_signal(
+            hand.time_s, hand.parts, movement, hand.postures[0], hand.px_per_cm
+        )
         warnings += [f"{side} hand: {warning}" for warning in hand.warnings(movement)]
     findings = {side: findings[side] for side in SIDES}
     return Assessment(
@@ -54,7 +58,9 @@ def measure(tracks: Tracks, video: str, options: RecordingOptions, settings: Mea
 class _Hand:
     """One hand's evenly sampled paths, its postures (the task's first) and its scale."""
 
-    def __init__(self, tracks: Tracks, index: int, options: RecordingOptions, settings: MeasurementSettings) -> None:
+    def __init__(
+        self, tracks: Tracks, index: int, options: RecordingOptions, settings: MeasurementSettings
+    ) -> None:
         self._tracks, self._settings = tracks, settings
         real_s = tracks.time_s / tracks.slowdown
         grid, self.parts = resample(real_s, tracks.movement[:, index].astype(float), frame_rate(real_s))
@@ -123,7 +129,9 @@ class _Hand:
             yield ambiguity
         for posture in self.postures[1:]:
             other = self.measure(posture)
-            if other.constancy and (not movement.constancy or other.peak_amplitude > 2 * movement.peak_amplitude):
+            if other.constancy and (
+                not movement.constancy or other.peak_amplitude > 2 * movement.peak_amplitude
+            ):
                 start, end = self._span(posture)
                 yield f"there is more tremor in another posture, from {start:.1f} to {end:.1f} s, which is not rated"
 

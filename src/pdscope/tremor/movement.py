@@ -8,6 +8,8 @@ from pdscope.tremor.posture import Posture
 from pdscope.tremor.rhythm import Rhythm, dominant_frequency, find_rhythm
 from pdscope.tremor.signal import in_band, main_axis, runs
 
+_DOUBT = 1.5  # noise floors taken off each part's size, so that a badly followed part does not win
+
 
 @dataclass(frozen=True)
 class Movement:
@@ -51,7 +53,9 @@ class Movement:
         return dominant_frequency(bursts, self.rate) if bursts else None
 
 
-def largest_movement(parts: np.ndarray, posture: Posture, rate: float, smallest: float, signal_to_noise: float) -> Movement:
+def largest_movement(
+    parts: np.ndarray, posture: Posture, rate: float, smallest: float, signal_to_noise: float
+) -> Movement:
     """The part with the largest tremor, or else the part that moves most. `parts` is (samples, parts, axes)."""
     movements = []
     for part, path in enumerate(parts.swapaxes(0, 1)):
@@ -59,4 +63,10 @@ def largest_movement(parts: np.ndarray, posture: Posture, rate: float, smallest:
         positions = [path[stretch] @ axis for stretch in posture]
         rhythms = [find_rhythm(position, rate, smallest, signal_to_noise) for position in positions]
         movements.append(Movement(part, axis, positions, rhythms, rate))
-    return max(movements, key=lambda movement: (movement.constancy > 0, movement.peak_amplitude))
+    return max(
+        movements,
+        key=lambda movement: (
+            movement.constancy > 0,
+            movement.peak_amplitude - _DOUBT * movement.noise_floor,
+        ),
+    )

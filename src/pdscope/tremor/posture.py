@@ -22,7 +22,9 @@ def held_s(posture: Posture, rate: float) -> float:
     return sum(stretch.stop - stretch.start for stretch in posture) / rate
 
 
-def find_postures(centre_cm: np.ndarray, rate: float, task: str, settings: MeasurementSettings) -> list[Posture]:
+def find_postures(
+    centre_cm: np.ndarray, rate: float, task: str, settings: MeasurementSettings
+) -> list[Posture]:
     """The postures that a hand holds for long enough, with the one that the task asks for first.
 
     That is the highest for a postural task, the lowest at rest, and otherwise the longest.

@@ -53,7 +53,9 @@ def find_rhythm(position: np.ndarray, rate: float, smallest: float, signal_to_no
     return Rhythm(analytic.real, envelope, sustained, tremor, noise)
 
 
-def dominant_frequency(stretches: list[np.ndarray], rate: float, band: tuple[float, float] = BAND_HZ) -> float:
+def dominant_frequency(
+    stretches: list[np.ndarray], rate: float, band: tuple[float, float] = BAND_HZ
+) -> float:
     """The peak of the stretches' spectrum within a band."""
     hz, sizes = spectrum(stretches, rate, per_hz=100)
     return float(_peaks(hz, sizes[None], band)[0][0])
@@ -69,10 +71,14 @@ def spectrum(stretches: list[np.ndarray], rate: float, per_hz: int = 20) -> tupl
     return hz, np.sqrt(np.average(powers, axis=0, weights=[len(position) for position in stretches]))
 
 
-def _peaks(hz: np.ndarray, sizes: np.ndarray, band: tuple[float, float] = BAND_HZ) -> tuple[np.ndarray, np.ndarray]:
+def _peaks(
+    hz: np.ndarray, sizes: np.ndarray, band: tuple[float, float] = BAND_HZ
+) -> tuple[np.ndarray, np.ndarray]:
     """Each window's highest summit in the band. The flank of a slower movement is no summit."""
     padded = np.pad(sizes, ((0, 0), (1, 1)), mode="edge")
-    summits = (sizes > padded[:, :-2]) & (sizes >= padded[:, 2:]) & (hz > band[0] - 0.15) & (hz < band[1] + 0.15)
+    summits = (
+        (sizes > padded[:, :-2]) & (sizes >= padded[:, 2:]) & (hz > band[0] - 0.15) & (hz < band[1] + 0.15)
+    )
     return hz[(sizes * summits).argmax(axis=1)], (sizes * summits).max(axis=1)
 
 
@@ -84,7 +90,9 @@ def _noise(hz: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 
 def _purity(hz: np.ndarray, sizes: np.ndarray, peak_hz: np.ndarray, rate: float) -> np.ndarray:
-    power = (sizes * hz) ** 2 * ((hz >= 2.3) & (hz <= BAND_HZ[1] + 1))  # as velocity, in which fidgeting is flat
+    power = (sizes * hz) ** 2 * (
+        (hz >= 2.3) & (hz <= BAND_HZ[1] + 1)
+    )  # as velocity, in which fidgeting is flat
     offsets = [np.abs(hz - np.abs((k * peak_hz[:, None] + rate / 2) % rate - rate / 2)) for k in (1, 2, 3)]
     fundamental = offsets[0] <= _PEAK_HALF_WIDTH_HZ
     elsewhere = np.min(offsets, axis=0) > _PEAK_HALF_WIDTH_HZ

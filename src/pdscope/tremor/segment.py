@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from pdscope.pose.subject import Sighting
-from pdscope.tremor import align
 from pdscope.tremor.camera import RoomClip
 from pdscope.tremor.hand import OUTLINE_VERTICES, PARTS, HandClip
 from pdscope.tremor.result import SIDES
+from pdscope.tremor.warps import apply, still
 from pdscope.video.frame import Frame
 
 ANCHORS = 120
@@ -34,11 +34,10 @@ class Segment:
         self.time_s: list[float] = []
         self._sighting, self._middle = sighting, np.array(frame.size) / 2
         self._room = RoomClip(frame, sighting)
-        places = [sighting.hands.get(side) for side in SIDES]
         self._hands = {
-            index: HandClip(frame, place, other=places[1 - index])
-            for index, place in enumerate(places)
-            if place is not None
+            index: HandClip(frame, sighting.hands[side], sighting.other_skin(side))
+            for index, side in enumerate(SIDES)
+            if side in sighting.hands
         }
         self.add(frame)
 
@@ -54,7 +53,7 @@ class Segment:
 
     def follow(self) -> SegmentPaths:
         frames = len(self.time_s)
-        camera, points = self._room.follow() if self._hands else (align.still(frames), np.empty((0, 2)))
+        camera, points = self._room.follow() if self._hands else (still(frames), np.empty((0, 2)))
         seen, outlines = np.full((frames, 2, PARTS, 2), np.nan), np.full((2, OUTLINE_VERTICES, 2), np.nan)
         for index, clip in self._hands.items():
             if (path := clip.follow(camera)) is not None:
@@ -66,9 +65,9 @@ class Segment:
         return SegmentPaths(
             sighting=self._sighting,
             time_s=np.array(self.time_s),
-            parts=align.apply(np.linalg.inv(camera), seen.reshape(frames, -1, 2)).reshape(seen.shape),
+            parts=apply(np.linalg.inv(camera), seen.reshape(frames, -1, 2)).reshape(seen.shape),
             last_seen=seen[-1],
-            shake=align.apply(camera, centre[None])[:, 0] - centre,
+            shake=apply(camera, centre[None])[:, 0] - centre,
             outlines=outlines,
             anchors=anchors,
         )

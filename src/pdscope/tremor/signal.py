@@ -73,7 +73,9 @@ def _predict(past: np.ndarray, steps: int, order: int = 8) -> np.ndarray:
     return future[taps:]
 
 
-def spectrogram(position: np.ndarray, rate: float, width: int, hop: int, per_hz: int = 10) -> tuple[np.ndarray, np.ndarray]:
+def spectrogram(
+    position: np.ndarray, rate: float, width: int, hop: int, per_hz: int = 10
+) -> tuple[np.ndarray, np.ndarray]:
     """Frequencies from 1 to 15 Hz, and the peak-to-peak size at each in each Hann window: (windows, bins)."""
     hz = np.arange(per_hz, int(min(15, rate / 2) * per_hz) + 1) / per_hz
     velocity = sliding_window_view(np.diff(position), width)[::hop]  # drift leaks less as velocity

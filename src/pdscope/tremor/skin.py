@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from pdscope.pose.skeleton import HAND_BONES
+from pdscope.pose.subject import HandPlace
 
 _SPREAD = np.array([48.0, 10.0, 10.0])  # Y, U, V: shading changes brightness more than colour
 
@@ -35,7 +36,9 @@ class SkinModel:
         for _ in range(8):  # Newton's method; importing scikit-learn takes longer than tracking a clip
             p = 1 / (1 + np.exp(-np.clip(terms @ coefficients, -30, 30)))
             curvature = (terms.T * (weight * p * (1 - p))) @ terms + ridge
-            coefficients += np.linalg.solve(curvature, terms.T @ (weight * (is_hand - p)) - ridge @ coefficients)
+            coefficients += np.linalg.solve(
+                curvature, terms.T @ (weight * (is_hand - p)) - ridge @ coefficients
+            )
         return cls(mean, coefficients)
 
     def matte(self, yuv: np.ndarray) -> np.ndarray:
@@ -58,38 +61,52 @@ def _matte(yuv: np.ndarray, mean: np.ndarray, scale: np.ndarray, c: np.ndarray) 
     return matte
 
 
-def segment_by_joints(yuv: np.ndarray, joints: np.ndarray, length: float) -> tuple[SkinModel, np.ndarray]:
-    """The model and mask of a hand whose joints are known."""
-    bones = np.ones(yuv.shape[1:], np.uint8)
-    cv2.polylines(bones, list(joints[np.array(HAND_BONES)].round().astype(np.int32)), False, (0,))
-    away = cv2.distanceTransform(bones, cv2.DIST_L2, 3) / length
-    model = SkinModel.fit(yuv, (away < 0.025) * _skin_like(yuv), _surroundings(away - 0.12))
-    return model, (model.matte(yuv) > 128) & (away < 0.12)
-
-
-def segment_by_place(
-    yuv: np.ndarray, centre: np.ndarray, wrist: np.ndarray, length: float, allowed: np.ndarray
+def segment(
+    yuv: np.ndarray, place: HandPlace, others: list[HandPlace]
 ) -> tuple[SkinModel, np.ndarray] | None:
-    """The model and mask of the skin near a rough place, or None if there is none."""
+    """The colour model and mask of the hand at about `place`, in crop pixels, or None if there is no skin."""
+    away, length = _distance(place, yuv.shape[1:]), place.length_px
+    core, reach, clear = (0.3, 0.75, 0.6) if place.joints is None else (0.03, 0.3, 0.15)
     y, x = np.ogrid[: yuv.shape[1], : yuv.shape[2]]
-    away = np.hypot(x - centre[0], y - centre[1]) / length
-    reach = (centre - wrist) / max(float(np.linalg.norm(centre - wrist)), 0.3 * length)
-    beyond_wrist = (x - wrist[0]) * reach[0] + (y - wrist[1]) * reach[1] > -0.2 * length
-    possible = (away < 0.75) & beyond_wrist & allowed
-    belief = possible * np.exp(-((away / 0.3) ** 2)) * _skin_like(yuv)
-    mask = possible
+    along = (place.centre - place.wrist) / max(
+        float(np.linalg.norm(place.centre - place.wrist)), 0.3 * length
+    )
+    beyond_wrist = (x - place.wrist[0]) * along[0] + (y - place.wrist[1]) * along[1] > -0.3 * core * length
+    possible = (away < reach) & (beyond_wrist | (away < 0.1))
+    for other in others:
+        theirs = _distance(other, away.shape)
+        if other.joints is None and place.joints is not None:  # bones are better evidence than a centre
+            possible &= (away < 0.07) | (theirs > 0.65)
+        else:
+            possible &= away * length <= theirs * other.length_px
+    skin_like = _skin_like(yuv)
+    belief, mask = (
+        np.where(possible & (away < 2 * core), np.exp(-((away / core) ** 2)), 0) * skin_like,
+        possible,
+    )
     for _ in range(2):
         if not (belief * mask).any():
             return None
-        model = SkinModel.fit(yuv, belief * mask, _surroundings(away - 0.6))
+        model = SkinModel.fit(yuv, belief * mask, _surroundings(away - clear))
         mask = possible & (model.matte(yuv) > 128)
-    opened = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
+    opened = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_ERODE, np.ones((3, 3), np.uint8))
     labels = cv2.connectedComponents(opened)[1]
     votes = np.bincount(labels.ravel(), (belief * opened).ravel())
-    mask = (labels == votes.argmax()) & (opened > 0)
-    if mask.sum() < 0.03 * length**2 or _skin_like(yuv)[mask].mean() < 0.3:
+    kept = (votes > (0.5 if place.joints is None else 0.01) * votes.max())[labels]
+    mask &= cv2.dilate(kept.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    if mask.sum() < 0.03 * length**2 or (place.joints is None and skin_like[mask].mean() < 0.3):
         return None
     return model, mask
+
+
+def _distance(place: HandPlace, shape: tuple[int, ...]) -> np.ndarray:
+    """Each pixel's distance from a hand's bones, or else from its centre, in hand lengths."""
+    if place.joints is None:
+        y, x = np.ogrid[: shape[0], : shape[1]]
+        return np.hypot(x - place.centre[0], y - place.centre[1]) / place.length_px
+    bones = np.ones(shape, np.uint8)
+    cv2.polylines(bones, list(place.joints[np.array(HAND_BONES)].round().astype(np.int32)), False, (0,))
+    return cv2.distanceTransform(bones, cv2.DIST_L2, 3).clip(max=sum(shape)) / place.length_px
 
 
 def _surroundings(gap: np.ndarray) -> np.ndarray:

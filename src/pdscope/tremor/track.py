@@ -32,7 +32,9 @@ def track(
     progress: Callable[[float], None] = lambda share: None,
 ) -> Tracks:
     """Follow both hands through a video. The result is the same for any number of threads."""
-    threads = threads or len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    threads = (
+        threads or len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
     source, subject = Video(Path(video), options.capture_fps), Subject(options.box)
     window = _Window(source, options, progress)
     cv2.setNumThreads(1)  # the crops are too small to share out
@@ -76,7 +78,9 @@ class _Window:
             if index == 0:
                 self.size = frame.size
                 if box is not None and (box[0] >= frame.size[0] or box[1] >= frame.size[1]):
-                    raise Unmeasurable("the box lies outside the picture, which is {} x {}".format(*frame.size))
+                    raise Unmeasurable(
+                        "the box lies outside the picture, which is {} x {}".format(*frame.size)
+                    )
             if frame.size != self.size:
                 raise Unmeasurable(f"the picture changes size at {frame.time_s:.1f} s")
             self.last_s = frame.time_s
@@ -155,7 +159,9 @@ def _pair(old: np.ndarray, new: np.ndarray) -> np.ndarray:
 
 def _body(path: SegmentPaths) -> np.ndarray:
     body = path.sighting.body
-    return np.full((len(Joint), 3), np.nan) if body is None else np.column_stack([body.points, body.confidence])
+    return (
+        np.full((len(Joint), 3), np.nan) if body is None else np.column_stack([body.points, body.confidence])
+    )
 
 
 def _hand_lengths(path: SegmentPaths) -> list[float]:

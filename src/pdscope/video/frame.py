@@ -36,6 +36,11 @@ class Region:
         step = 2 ** max(0, int(np.ceil(np.log2(max(size) / longest))))
         return cls.around(np.zeros(2), max(size), size, step)
 
+    @staticmethod
+    def step_for(length_px: float, least: float) -> int:
+        """The largest power of two at which a length still spans `least` pixels."""
+        return 2 ** int(np.log2(max(length_px / least, 1)))
+
     @property
     def shape(self) -> tuple[int, int]:
         """Rows and columns of a crop."""

@@ -1,0 +1,98 @@
+"""`pdscope assess`: measure videos without setting up a study."""
+
+import json
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pdscope.errors import InputError
+
+if TYPE_CHECKING:
+    from pdscope.tremor.options import RecordingOptions
+    from pdscope.tremor.result import Assessment
+
+Option = typer.Option
+
+
+def assess(
+    videos: Annotated[list[Path], typer.Argument(metavar="VIDEO...", show_default=False)],
+    as_json: Annotated[bool, Option("--json", help="Print a list with one object per video.")] = False,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Write a page for each video here.")] = None,
+    start: Annotated[float | None, Option(metavar="S", help="Assess from this time in a player.")] = None,
+    end: Annotated[float | None, Option(metavar="S", help="Assess up to this time in a player.")] = None,
+    task: Annotated[str, Option(help="postural or rest: which held posture to look for.")] = "postural",
+    mirrored: Annotated[bool, Option("--mirrored", help="The video is a mirrored selfie.")] = False,
+    capture_fps: Annotated[
+        float | None, Option(metavar="F", help="The rate at which slow motion was filmed.")
+    ] = None,
+    trunk_cm: Annotated[
+        float | None, Option(metavar="CM", help="From between the shoulders to between the hips.")
+    ] = None,
+    px_per_cm: Annotated[float | None, Option(metavar="N", help="The scale at the hands.")] = None,
+    box: Annotated[
+        tuple[float, float, float, float] | None, Option(metavar="X Y W H", help="Pixels around the subject.")
+    ] = None,
+    show_frame: Annotated[
+        bool, Option("--show-frame", help="Put a frame, face included, on the page.")
+    ] = False,
+) -> None:
+    """Measure each hand's tremor in Hz and cm, and rate it on the MDS-UPDRS."""
+    from pdscope.cli import findings
+    from pdscope.tremor.assess import assess as assess_video
+
+    options = _checked(
+        start=start, end=end, task=task, mirrored=mirrored, capture_fps=capture_fps,
+        trunk_cm=trunk_cm, px_per_cm=px_per_cm, box=box,
+    )  # fmt: skip
+    if out is not None:
+        out.mkdir(parents=True, exist_ok=True)
+    records = []
+    for video, name in zip(videos, _page_names(videos), strict=True):
+        with findings.progress_bar(video) as progress:
+            assessment = assess_video(video, options, progress=progress)
+        findings.show(assessment, in_full=not as_json)
+        if out is not None:
+            _write_page(assessment, video, out / name, show_frame)
+        records.append(assessment.model_dump())
+    if as_json:
+        print(json.dumps(records, indent=2, allow_nan=False))
+    if any(record["status"] == "failed" for record in records):
+        raise typer.Exit(1)
+
+
+def _checked(**given: object) -> "RecordingOptions":
+    from pydantic import ValidationError
+
+    from pdscope.study.problems import explain
+    from pdscope.tremor.options import RecordingOptions
+
+    try:
+        return RecordingOptions.model_validate(given)
+    except ValidationError as invalid:
+        problems = [
+            f"--{str(error['loc'][0]).replace('_', '-')} {explain(error)}" if error["loc"] else explain(error)
+            for error in invalid.errors()
+        ]
+        raise InputError("; ".join(problems)) from invalid
+
+
+def _page_names(videos: list[Path]) -> list[str]:
+    """Each video's name, numbered where folders hold the same one."""
+    names: dict[str, str] = {}  # by lower case, which some file systems go by
+    for video in videos:
+        choices = (f"{video.stem}-{n}.html" if n > 1 else f"{video.stem}.html" for n in count(1))
+        name = next(name for name in choices if name.lower() not in names)
+        names[name.lower()] = name
+    return list(names.values())
+
+
+def _write_page(assessment: "Assessment", video: Path, page: Path, show_frame: bool) -> None:
+    from pdscope.report.recording import write_page
+    from pdscope.video.decode import picture_at
+
+    evidence = assessment.evidence
+    frame = picture_at(video, evidence.sketch.time_s) if show_frame and evidence else None
+    write_page(assessment, page, frame=frame)
+    typer.echo(f"wrote {page}", err=True)

@@ -1,0 +1,46 @@
+"""An assessment in the terminal."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import typer
+
+from pdscope.tremor.result import Assessment, HandAssessment
+
+
+@contextmanager
+def progress_bar(video: Path) -> Iterator[Callable[[float], None]]:
+    """A function that takes the share done. The bar shows only in a terminal."""
+    with typer.progressbar(
+        length=100, label=video.name, file=sys.stderr, hidden=not sys.stderr.isatty()
+    ) as bar:
+        yield lambda share: bar.update(max(round(100 * min(share, 1)) - bar.pos, 0))
+
+
+def show(assessment: Assessment, *, in_full: bool) -> None:
+    """Print the findings if `in_full`. Failures and warnings always go to standard error."""
+    if assessment.status == "failed":
+        typer.echo(f"error: {assessment.video}: {assessment.reason}", err=True)
+    elif in_full:
+        typer.echo(
+            f"{assessment.video}: {assessment.duration_s:.1f} s at {assessment.fps:g} frames per second"
+        )
+        for side, hand in assessment.hands.items():
+            typer.echo(f"  {side:5}  {_describe(hand)}")
+        uncertainty = f" ± {assessment.scale_uncertainty:.0%}" if assessment.scale_uncertainty else ""
+        typer.echo(f"  scale  {assessment.px_per_cm:.1f} px/cm{uncertainty} ({assessment.scale_source})")
+    for warning in assessment.warnings:
+        typer.echo(f"warning: {assessment.video}: {warning}", err=True)
+
+
+def _describe(hand: HandAssessment) -> str:
+    if hand.rating is None:
+        return f"not rated: {hand.reason}"
+    window = f"from {hand.start_s:.1f} to {hand.end_s:.1f} s"
+    if not hand.tremor:
+        return f"rating 0: no tremor above a noise floor of {hand.noise_floor_cm:.2f} cm, {window}"
+    frequency = "frequency unknown" if hand.frequency_hz is None else f"{hand.frequency_hz:.2f} Hz"
+    size = f"{hand.amplitude_cm:.2f} cm (peak {hand.peak_amplitude_cm:.2f} cm)"
+    return f"rating {hand.rating}: {frequency}, {size}, {hand.constancy:.0%} of the time {window}"
