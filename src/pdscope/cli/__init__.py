@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from pdscope.cli import shortform, study
+from pdscope.cli import assess, shortform, study
 from pdscope.errors import InputError
 
 app = typer.Typer(
@@ -15,6 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(shortform.app, name="shortform")
+app.command()(assess.assess)
 app.command()(study.init)
 app.command()(study.check)
 
