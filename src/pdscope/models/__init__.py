@@ -1,0 +1,1 @@
+"""Networks, baselines, and what they share: folds, one training loop and one stored form."""

@@ -1,0 +1,80 @@
+"""A trained model as one safetensors file: arrays, and a card that says what they are. It holds no code."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from pydantic import BaseModel, Field
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from pdscope.errors import InputError
+from pdscope.study.files import whole_file
+
+FORMAT_VERSION = 1
+GENERATED = "This model was trained on generated data. It says nothing about real patients."
+
+Weights = dict[str, np.ndarray]
+
+
+class Card(BaseModel):
+    """What a model is, how its input is prepared, and what it has shown. It names no participant."""
+
+    version: int = FORMAT_VERSION
+    study: str  # which study's code applies it: a key of `apply.STUDIES`
+    kind: str  # which of that study's models
+    predicts: str  # in a few words
+    classes: list[str] = Field(min_length=2)  # in the order of its probabilities
+    preprocessing: dict[str, Any] = {}
+    scores: dict[str, float | None] = {}  # on participants who were held out
+    trained_on: str  # one sentence
+    generated: bool
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """A card, and the weights of one or more members, whose probabilities are averaged."""
+
+    card: Card
+    members: Sequence[Weights]
+
+    def save(self, path: Path) -> None:
+        arrays = {
+            f"{number}/{name}": np.array(value, order="C")
+            for number, member in enumerate(self.members)
+            for name, value in member.items()
+        }
+        with whole_file(Path(path)) as draft:
+            draft.write_bytes(save(arrays, {"pdscope": self.card.model_dump_json()}))
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        if not Path(path).is_file():
+            raise InputError(f"{path}: there is no such model file")
+        members: dict[int, Weights] = {}
+        try:
+            with safe_open(path, "np") as file:
+                card = json.loads(file.metadata()["pdscope"])
+                if card["version"] > FORMAT_VERSION:
+                    raise InputError(f"{path} was written by a later pdscope: upgrade to use it")
+                for label in file.offset_keys():
+                    number, name = label.split("/", 1)
+                    members.setdefault(int(number), {})[name] = file.get_tensor(label)
+            return cls(Card.model_validate(card), [members[number] for number in range(max(members) + 1)])
+        except (SafetensorError, KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{path} is damaged, or is not a pdscope model") from error
+
+
+def weights_of(state: Mapping[str, Any]) -> Weights:
+    """A network's `state_dict()` as arrays."""
+    return {name: value.detach().cpu().numpy() for name, value in state.items()}
+
+
+def state_of(weights: Weights) -> dict[str, Any]:
+    """Arrays for a network's `load_state_dict()`."""
+    import torch
+
+    return {name: torch.tensor(value) for name, value in weights.items()}
