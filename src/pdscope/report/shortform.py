@@ -38,6 +38,7 @@ def shortform_section(job: ShortFormJob, results: Json) -> Section:
         labels={name: item.label for name, item in scale.ITEMS.items()} if task.data.mds_updrs else {},
         caveat=scale.PUBLISHED_CAVEAT,
         most_listed=MOST_LISTED,
+        signed=_signed,
         interval=_interval,
         p_value=_p_value,
         plots=_plots(results, task, sets, main),
@@ -98,13 +99,13 @@ def _plots(results: Json, task: Task, sets: dict[str, Dataset], main: str) -> di
     }
 
 
-def _interval(figure: Json, digits: int = 3) -> str:
-    def text(value: float | None) -> str:
-        return number(None if value is None else round(value, digits) + 0.0, digits).replace("-", "−")
+def _signed(value: float | None, digits: int) -> str:
+    return number(None if value is None else round(value, digits) + 0.0, digits).replace("-", "−")
 
-    return text(figure["value"]) + (
-        "" if figure["low"] is None else f" ({text(figure['low'])} to {text(figure['high'])})"
-    )
+
+def _interval(figure: Json, digits: int = 3) -> str:
+    value, low, high = (_signed(figure[name], digits) for name in ("value", "low", "high"))
+    return value if figure["low"] is None else f"{value} ({low} to {high})"
 
 
 def _p_value(p: float | None) -> str:
@@ -152,7 +153,7 @@ def _metrics(results: Json) -> Json:
         }
         return {name: figure for name, figure in figures.items() if figure is not None}
 
-    metrics = {name: results[name] for name in ("rows_read", "rows_used", "subsets_scored", "generated")}
+    metrics = {name: results[name] for name in ("rows_read", "rows_used", "subsets_scored")}
     for kind, found in results["forms"].items():
         form = found["form"]
         metrics[kind] = scored(found) | {

@@ -43,14 +43,10 @@ def item_means(training: Mapping[str, float], validation: Mapping[str, float]) -
     axes.axline((x.min(), x.min()), slope=1, color=GREY, linewidth=1)
     axes.scatter(x, y, s=22, color=BLUE, alpha=0.8, linewidths=0)
     for at in np.argsort(-np.abs(y - x))[:3]:
-        axes.annotate(
-            _short(list(training)[at]),
-            (x[at], y[at]),
-            (-4, 3),
-            textcoords="offset points",
-            ha="right",
-            size=9,
-        )
+        offset, side = ((-5, 2), "right") if y[at] > x[at] else ((4, -9), "left")
+        name = _short(list(training)[at])
+        axes.annotate(name, (x[at], y[at]), offset, textcoords="offset points", ha=side, size=9)
+    axes.margins(0.08)
     axes.set(xlabel="Item's mean in training", ylabel="Item's mean in validation")
     return svg(figure)
 
@@ -89,7 +85,8 @@ def item_shares(series: Mapping[str, tuple[str, Mapping[str, float]]], starred: 
     axes.set(xlim=(-0.7, len(items) - 0.3), ylim=(0, 1), ylabel="Share that hold the item")
     axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
     axes.grid(False, axis="x")
-    figure.legend(loc="outside upper right", ncols=len(series))
+    if len(series) > 1:
+        figure.legend(loc="outside upper right", ncols=len(series))
     return svg(figure)
 
 

@@ -1,6 +1,8 @@
 """The short form's part of a study: its data, its keys, and the steps that the workflow runs."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -81,18 +83,21 @@ class ShortFormJob:
 
     def remote_form(self) -> Path | None:
         """Where the remote form is, if the scale and the constraints allow one."""
-        return self.stored("remote.json") if self.sources and (self.generated or self.check()) else None
+        barred = self.sources and not self.generated and not self._verdict()["remote"]
+        return None if barred else self.stored("remote.json")
 
-    def check(self) -> bool:
-        """Raise for whatever would stop the analysis. Returns whether there will be a remote form."""
+    def check(self) -> None:
+        """Raise for whatever would stop the analysis."""
         if self.settings.validation and not self.settings.training:
             raise InputError("shortform.validation is given, so shortform.training must be too.")
-        if not self.sources or self.generated:
-            return bool(self.sources)
-        verdict = SCRATCH / "shortform" / self._folder().name  # so that unchanged tables are read once
-        if not verdict.exists():
-            write_text(verdict, json.dumps("remote" in self._checked_task().spaces))
-        return bool(json.loads(verdict.read_text()))
+        if self.sources and not self.generated:
+            self._verdict()
+
+    def summary(self) -> str:
+        """The tables in a few words, or "" in a study without any."""
+        if self.generated or not self.sources:
+            return "the rating tables are generated" if self.generated else ""
+        return str(self._verdict()["summary"])
 
     def task(self) -> "Task":
         from pdscope.shortform.task import Task
@@ -182,24 +187,38 @@ class ShortFormJob:
         libraries = versions("numba", "numpy", "scikit-learn", "scipy")
         return SHORTFORMS / key(settings, self.sources if self.generated else self.digests, code, libraries)
 
+    def _verdict(self) -> dict[str, Any]:
+        """What checking found. It is kept under the key, so that unchanged tables are read once."""
+        path = SCRATCH / "shortform" / f"{self._folder().name}.json"
+        if not path.exists():
+            task = self._checked_task()
+            summary = f"{len(task.total):,} of {len(task.data.used):,} training assessments can be used"
+            write_text(path, json.dumps({"remote": "remote" in task.spaces, "summary": summary}))
+        return json.loads(path.read_bytes())
+
     def _checked_task(self) -> "Task":
         from pdscope.shortform.resampling import require_feasible_curve
         from pdscope.shortform.spearman import Spearman
 
-        problems, task = [], None
-        for step in ("training", "validation"):
-            try:
-                if step == "validation":
-                    self.validation(task.data if task else None)
-                    continue
-                task = self.task()
-                require_feasible_curve(task, self.settings.curve_length)
-                if self.settings.spearman_shards:
-                    Spearman(task).require_feasible(self.settings.spearman_shards)
-            except Problems as found:
-                problems += found.problems
-            except InputError as error:
-                problems.append(Problem(PARAMS, f"shortform: {error}"))
+        problems: list[Problem] = []
+        task = None
+        with _collected(problems):
+            task = self.task()
+            require_feasible_curve(task, self.settings.curve_length)
+            if self.settings.spearman_shards:
+                Spearman(task).require_feasible(self.settings.spearman_shards)
+        with _collected(problems):
+            self.validation(task.data if task else None)
         if problems or task is None:
             raise Problems(problems)
         return task
+
+
+@contextmanager
+def _collected(problems: list[Problem]) -> Iterator[None]:
+    try:
+        yield
+    except Problems as found:
+        problems += found.problems
+    except InputError as error:
+        problems.append(Problem(PARAMS, f"shortform: {error}"))

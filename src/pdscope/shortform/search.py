@@ -22,9 +22,9 @@ Job = TypeVar("Job")
 Done = TypeVar("Done")
 
 SUBSETS_A_SECOND = {"sum": 1.5e9, "free": 2.5e8}  # on one core, without pruning
-MOST_CORE_HOURS = 48
+MOST_CORE_HOURS = 6  # at those speeds; an older core could need days
 TASK_SECONDS = 0.02
-MOST_TASKS = 100_000
+MOST_TASKS = 20_000
 TALLY = 2**16  # subsets that a thread reports before the bar is raised
 
 
@@ -60,6 +60,10 @@ def core_seconds(space: Space, weights: Weights) -> float:
     return min(space.span, 10**100) / SUBSETS_A_SECOND[weights]
 
 
+def duration(hours: float) -> str:
+    return f"{hours:,.0f} hours or more" if hours < 48 else f"{hours / 24:,.0f} days or more"
+
+
 def require_feasible(space: Space, weights: Weights) -> None:
     """Refuse a search that has no subsets, or so many that it could take days."""
     if not space.size:
@@ -71,7 +75,7 @@ def require_feasible(space: Space, weights: Weights) -> None:
     if (hours := core_seconds(space, weights) / 3600) > MOST_CORE_HOURS:
         raise InputError(
             f"Choosing {space.choose} of {len(space.candidates)} items means {space.span:,} subsets, which "
-            f"could take one core {hours / 24:,.0f} days. Shorten the form, force the items you are sure of "
+            f"could take one core {duration(hours)}. Shorten the form, force the items you are sure of "
             "(include), or bar those you would not use (exclude)."
         )
 

@@ -11,7 +11,7 @@ from pdscope.errors import InputError
 from pdscope.shortform.distribution import Distribution
 from pdscope.shortform.forms import fit_line
 from pdscope.shortform.kernel import BINS, NUDGE
-from pdscope.shortform.search import MOST_CORE_HOURS, Ranking, in_threads
+from pdscope.shortform.search import MOST_CORE_HOURS, Ranking, duration, in_threads
 from pdscope.shortform.space import Space
 from pdscope.shortform.task import Task
 from pdscope.study.files import whole_file
@@ -60,8 +60,8 @@ class Spearman:
         span = self.task.spaces["any_item"].span
         if (hours := span * self.seconds_each / 3600) > MOST_CORE_HOURS * shards:
             raise InputError(
-                f"Spearman's correlation for all {span:,} subsets would take one core {hours / 24:,.0f} "
-                f"days. Set spearman_shards to {int(hours / MOST_CORE_HOURS) + 1:,} or more, "
+                f"Spearman's correlation for all {span:,} subsets would take one core {duration(hours)}. "
+                f"Set spearman_shards to {int(hours / MOST_CORE_HOURS) + 1:,} or more, "
                 "or to 0 for a sample."
             )
 

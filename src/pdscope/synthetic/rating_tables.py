@@ -90,7 +90,7 @@ class Design:
 
 # The paper's sizes. Its validation cohort was seen once, later in the disease; ours twice, to show change.
 TRAINING = Design(rows=15_986, complete=7_594, severity=-0.35)
-VALIDATION = Design(rows=402, complete=377, first_id=90_000, visits=2, severity=0.25, controls=0, early=False)
+VALIDATION = Design(rows=402, complete=377, first_id=90_000, visits=2, severity=0.6, controls=0, early=False)
 
 
 def write_demo(folder: Path, seed: int) -> None:

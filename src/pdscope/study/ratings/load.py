@@ -13,6 +13,8 @@ from pdscope.study.ratings.folder import find_tables
 from pdscope.study.ratings.names import matching, read_column_map
 from pdscope.study.ratings.sheet import Sheet
 
+_ANY_SURVEY = re.compile(r"(q|item|part|p|x|i{1,3}|iv)[\W_]*\d|\d{3}$", re.IGNORECASE)
+
 
 def load_ratings(source: Path | str, options: TableOptions | None = None) -> Dataset:
     """Read a PPMI or AMP-PD folder, or one wide table. Raises InputError."""
@@ -57,7 +59,9 @@ def _is_mds_updrs(sheets: list[Sheet], options: TableOptions) -> bool:
     if any(matching(selector, sheet.table.columns, False) for selector in asked for sheet in sheets):
         return False
     columns = {rating: name for sheet in sheets for rating, name in sheet.ratings.items()}
-    if sum(not re.match(r"(?i)(q|item|p|x)[\W_]?\d|\d{3}$", name) for name in columns.values()) >= 3:
+    if sheets[0].meanings and columns:
+        return True
+    if sum(not _ANY_SURVEY.match(name) for name in columns.values()) >= 3:
         return True
     # Survey tools name any question Q1_2, so such names must spell out whole parts and nothing else.
     items = {ITEM_OF[rating].number for rating in columns}

@@ -106,7 +106,7 @@ def assemble(sheets: list[Sheet], people: list[Sheet], options: TableOptions) ->
     eligible = cause == ""
     for part in [part for part in PARTS if part in part_of]:
         gaps, refused = np.isnan(values[:, part_of == part]), unable[:, part_of == part].any(axis=1)
-        _blame(cause, refused, f"Part {part}: a rating could not be made (101 or UR)")
+        _blame(cause, refused, f"Part {part}: unable to rate, 101 or UR")
         _blame(cause, gaps.all(axis=1), f"Part {part}: absent or empty")
         _blame(cause, gaps.any(axis=1), f"Part {part}: a rating is missing")
     dataset = Dataset(True, names, items, total_items, values, facts, cause, eligible, warnings)
@@ -130,7 +130,7 @@ def _items_in_use(
         listed = [f"Part {part}" for part in PARTS if part in absent]
         listed += [rating for item, rating in lacking if item.part not in absent]
         message = f"has no column for {', '.join(listed)}"
-        if any(rating.endswith(".10") and rating[:-1] in present for _, rating in lacking):
+        if len(listed) <= 3 and any(rating.endswith(".10") for rating in listed):
             message += f" ({LOST_ZERO})"
         if len(sheets) > 1 and {"1.1", "1.7"} & set(listed):
             message += " (PPMI has Part I in two files, and both are needed)"
