@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from pdscope.cli import assess, shortform, study
+from pdscope.cli import assess, magnify, shortform, study
 from pdscope.errors import InputError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 app.add_typer(shortform.app, name="shortform")
 app.command()(assess.assess)
+app.command()(magnify.magnify)
 app.command()(study.init)
 app.command()(study.check)
 

@@ -5,9 +5,9 @@ shared among threads, and a view that holds still adds no jitter of its own to t
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from itertools import chain
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -21,39 +21,70 @@ from pdscope.pose.skeleton import Joint
 from pdscope.pose.subject import Subject
 from pdscope.tremor.options import TrackingOptions
 from pdscope.video.decode import Video
-from pdscope.video.frame import Frame
+from pdscope.video.frame import Frame, Region
+from pdscope.video.magnification import Magnification
 
 KEY_INTERVAL_S = 0.5
 _ENOUGH_FPS = 29  # of a video at twice this rate or more, some frames are passed over
 _VIEW_SLACK = 0.1  # the share of its length by which the body's axis moves before the view follows
+_MAGNIFIED_PX = 960  # the model sees the whole body in 256 pixels
 _MOST_THREADS = 8  # more than decoding can feed
 
 
-def estimate_poses(video: Path, options: TrackingOptions, threads: int = 1) -> PoseSequence:
+def estimate_poses(
+    video: Path, options: TrackingOptions, threads: int = 1, magnification: Magnification | None = None
+) -> PoseSequence:
     """The subject's pose in each frame. The result is the same for any number of threads."""
     source = Video(Path(video), options.capture_fps)
     stride = max(int(source.fps // _ENOUGH_FPS), 1)
     cv2.setNumThreads(1)
-    with closing(source.frames(threads)) as decoded:
-        frames = _between(decoded, options, stride)
-        views = _views(frames, Subject(options.box), KEY_INTERVAL_S * source.slowdown)
-        rows = list(_read_each(views, min(threads, _MOST_THREADS)))
-    if not rows:
-        raise Unmeasurable("there are no frames between start and end")
-    time_s, joints, hands = (np.array(column) for column in zip(*rows, strict=True))
+
+    def read() -> Iterator[Frame]:
+        return _between(source.frames(threads), options, stride)
+
+    frames, step = read(), 1
+    if magnification is not None:
+        frames, step = _magnified(read, source.fps / stride, source.slowdown, magnification)
+    x, y, width, height = np.divide(options.box or (0, 0, 0, 0), step).tolist()
+    subject = Subject(options.box and (x, y, width, height))
+    views = _views(frames, subject, KEY_INTERVAL_S * source.slowdown)
+    time_s, joints, hands = map(np.array, zip(*_read_each(views, min(threads, _MOST_THREADS)), strict=True))
     if np.isnan(joints[..., 0]).all():
         raise Unmeasurable("no upper body is in view" if options.box is None else "nobody is in the box")
-    return PoseSequence(
-        "mediapipe", source.fps / stride, time_s / source.slowdown, joints[..., :2], joints[..., 2], hands
-    )
+    hands[..., :2] *= step
+    fps, time_s = source.fps / stride, time_s / source.slowdown
+    return PoseSequence("mediapipe", fps, time_s, joints[..., :2] * step, joints[..., 2], hands)
 
 
 def _between(frames: Iterable[Frame], options: TrackingOptions, stride: int) -> Iterator[Frame]:
+    size = None
     for index, frame in enumerate(frames):
         if frame.time_s > (options.end or np.inf):
-            return
+            break
         if frame.time_s >= (options.start or 0) and index % stride == 0:
+            size = size or frame.size
+            if frame.size != size:
+                raise Unmeasurable(f"the picture changes size at {frame.time_s:.1f} s")
             yield frame
+    if size is None:
+        raise Unmeasurable("there are no frames between start and end")
+
+
+def _magnified(
+    read: Callable[[], Iterator[Frame]], fps: float, slowdown: float, settings: Magnification
+) -> tuple[Iterator[Frame], int]:
+    """Magnified frames with no more pixels than the model can use, and the factor by which they shrank."""
+    from pdscope.video.magnify import Picture, magnify  # numba takes a while to load
+
+    frames = read()
+    first = next(frames)
+    region, unread = Region.whole(first.size, _MAGNIFIED_PX), [chain([first], frames)]
+    pictures = magnify(
+        lambda: (Picture.of(frame, region, slowdown) for frame in (unread.pop() if unread else read())),
+        fps,
+        settings,
+    )
+    return (Frame(picture.packed(), picture.time_s * slowdown, 1) for picture in pictures), region.step
 
 
 def _views(

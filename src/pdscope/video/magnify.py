@@ -1,0 +1,190 @@
+"""Eulerian motion magnification (Wu et al. 2012) of brightness, as a stream.
+
+Each pixel is band-passed in time, and each level of the result's Laplacian pyramid is amplified and added
+back. That moves a pattern only by a fraction of its wavelength. Wu et al. bound each level's gain for an
+assumed size of motion; here the size is measured in each place, so that large tremor is left whole.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice, tee
+from typing import NamedTuple, Self
+
+import av
+import cv2
+import numpy as np
+from numba import njit
+
+from pdscope.errors import Unmeasurable
+from pdscope.video.frame import Frame, Region
+from pdscope.video.magnification import Magnification
+
+_MOST_TAPS = 61  # pictures that the filter keeps
+_REACH_PX = 1.2  # how far a pyramid level can be moved, in its own pixels: a small part of its wavelength
+_MEMORY_S = 1.0  # how long a large movement keeps the gain low in its place
+_POOL = 4  # the side of the blocks in which motion is sized
+
+
+class Picture(NamedTuple):
+    """Upright 4:2:0 planes, and the real time at which they were taken."""
+
+    time_s: float
+    luma: np.ndarray
+    chroma: np.ndarray  # (2, rows / 2, columns / 2)
+
+    @classmethod
+    def of(cls, frame: Frame, region: Region, slowdown: float) -> Self:
+        halved = Region(region.x, region.y, region.width, region.height, 2 * region.step)
+        return cls(frame.time_s / slowdown, frame.luma(region), frame.yuv(halved)[1:])
+
+    def packed(self) -> av.VideoFrame:
+        planes = np.concatenate([self.luma.ravel(), self.chroma.ravel()])
+        return av.VideoFrame.from_numpy_buffer(planes.reshape(-1, self.luma.shape[1]), format="yuv420p")
+
+
+def magnify(read: Callable[[], Iterable[Picture]], fps: float, settings: Magnification) -> Iterator[Picture]:
+    """The pictures that `read` gives, magnified. Memory does not grow with their number or their rate."""
+    if round(fps, 1) < 2 * settings.band[1]:
+        raise Unmeasurable(
+            f"{fps:.3g} frames per second is too slow: the Nyquist limit is then {fps / 2:.3g} Hz, "
+            f"and the band reaches {settings.band[1]:g} Hz"
+        )
+    # The filter looks ahead. Where that is many frames, reading twice is better than keeping them.
+    pooled = max(int(fps // (4 * settings.band[1])), 1)
+    pictures, ahead = tee(read()) if pooled == 1 else (read(), read())
+    band_pass = _BandPass(iter(ahead), fps, pooled, settings.band)
+    pyramid = _Pyramid(settings.gain, fading=np.exp(-2 / (fps * _MEMORY_S)))
+    return (each._replace(luma=pyramid.amplify(each.luma, band_pass.at(each))) for each in pictures)
+
+
+class _BandPass:
+    """A windowed sinc on the pictures' own times: it shifts no phase, and suits an uneven rate."""
+
+    def __init__(self, ahead: Iterator[Picture], fps: float, pooled: int, band: tuple[float, float]) -> None:
+        self._ahead, self._pooled, self._rate = ahead, pooled, fps / pooled
+        transition_hz = 0.45 * min(band[0], band[1] - band[0])
+        self._reach_s = min(1 / transition_hz, (_MOST_TAPS - 3) / 2 / self._rate)
+        margin_hz = 0.22 * transition_hz
+        self._edges = np.array([[band[0] - margin_hz], [min(band[1] + margin_hz, self._rate / 2)]])
+        self._times = np.full(int(2 * self._reach_s * self._rate) + 3, -np.inf)
+        self._taps, self._count = np.empty((0, 0, 0), np.uint8), 0
+        # A short window, and pooling, both lose some of the band's middle.
+        offsets = np.arange(-_MOST_TAPS, _MOST_TAPS + 1) / self._rate
+        middle = np.mean(band)
+        response = self._weights(offsets) @ np.cos(2 * np.pi * middle * offsets)
+        self._scale = np.sinc(middle / fps) / np.sinc(middle / self._rate) / response
+
+    def at(self, picture: Picture) -> np.ndarray:
+        """The part of a picture's brightness that changes within the band."""
+        if self._count == 0:
+            self._taps = np.zeros((len(self._times), *picture.luma.shape), np.uint8)
+        # Never past half the ring, which frames that bunch up would otherwise overrun.
+        while self._times.max() < picture.time_s + self._reach_s and self._has_room(picture) and self._take():
+            pass
+        weights = self._scale * self._weights(np.maximum(self._times - picture.time_s, -self._reach_s))
+        return _weighted_sum(self._taps, weights.astype(np.float32))
+
+    def _has_room(self, picture: Picture) -> bool:
+        return bool((self._times > picture.time_s).sum() <= len(self._times) // 2)
+
+    def _take(self) -> bool:
+        group = list(islice(self._ahead, self._pooled))
+        if group:
+            slot = self._count % len(self._times)
+            self._times[slot] = np.mean([each.time_s for each in group])
+            lumas = [each.luma for each in group]
+            self._taps[slot] = lumas[0] if len(group) == 1 else np.mean(lumas, 0, np.float32) + 0.5
+            self._count += 1
+        return bool(group)
+
+    def _weights(self, offsets_s: np.ndarray) -> np.ndarray:
+        inside = 1 - (offsets_s / self._reach_s) ** 2
+        window = np.i0(3 * np.sqrt(np.maximum(inside, 0))) / np.i0(3) * (inside > 0)
+        low, high = 2 * self._edges / self._rate * np.sinc(2 * self._edges * offsets_s)
+        weights = window * (high - low)
+        # What stands still must give nothing, also at a video's ends and beside a gap.
+        return weights - window * weights.sum() / max(window.sum(), 1e-9)
+
+
+class _Pyramid:
+    """Amplifies each scale by as much of the gain as the motion in each place leaves room for."""
+
+    def __init__(self, gain: float, fading: float) -> None:
+        self._gain, self._fading = gain, fading
+        self._peaks: dict[int, np.ndarray] = {}
+
+    def amplify(self, luma: np.ndarray, change: np.ndarray) -> np.ndarray:
+        pictures, changes = [luma], [change]
+        for _ in range(max(3, round(np.log2(max(luma.shape) / 100)))):
+            pictures.append(cv2.pyrDown(pictures[-1]))
+            changes.append(cv2.pyrDown(changes[-1]))
+        top = len(changes) - 1
+        added = changes[top] * self._gains(top, pictures[top], changes[top], changes[top].shape)
+        for level in reversed(range(top)):
+            # gain * (level - coarser) + added, with both coarser terms enlarged in one go
+            gains = self._gains(level, pictures[level], changes[level], added.shape)
+            added = cv2.pyrUp(added - gains * changes[level + 1], dstsize=changes[level].shape[::-1])
+            _add_amplified(added, changes[level], gains)
+        return cv2.add(added, luma, dtype=cv2.CV_8U)
+
+    def _gains(
+        self, level: int, picture: np.ndarray, change: np.ndarray, shape: tuple[int, ...]
+    ) -> np.ndarray:
+        """To first order, the change in brightness is the displacement times the gradient."""
+        changed, steepness = (cv2.GaussianBlur(each, (3, 3), 0) for each in _energies(picture, change))
+        self._peaks[level] = peak = np.maximum(changed, self._fading * self._peaks.get(level, 0))
+        room = _REACH_PX * np.sqrt(steepness / (peak + 1e-3))
+        return cv2.resize(np.clip(room - 1, 0, self._gain, dtype=np.float32), shape[::-1])
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _weighted_sum(taps: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    total = np.zeros(taps.shape[1:], np.float32)
+    used = np.nonzero(weights)[0]
+    for y in range(len(total)):
+        row = total[y]
+        for n in range(0, len(used) - 3, 4):  # four at a time, since the stores are the limit
+            a, b, c, d = taps[used[n], y], taps[used[n + 1], y], taps[used[n + 2], y], taps[used[n + 3], y]
+            p, q, r, s = weights[used[n]], weights[used[n + 1]], weights[used[n + 2]], weights[used[n + 3]]
+            for x in range(len(row)):
+                row[x] += p * a[x] + q * b[x] + r * c[x] + s * d[x]
+        for tap in used[len(used) // 4 * 4 :]:
+            a, p = taps[tap, y], weights[tap]
+            for x in range(len(row)):
+                row[x] += p * a[x]
+    return total
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _energies(picture: np.ndarray, change: np.ndarray) -> np.ndarray:
+    """Sums over blocks of the squared change, and of the squared gradient."""
+    rows, columns = picture.shape
+    sums = np.zeros((2, -(-rows // _POOL), -(-columns // _POOL)), np.float32)
+    changed, steepness = np.zeros((2, sums.shape[2] * _POOL), np.float32)
+    for y in range(rows):
+        here, right, below, moved = picture[y], picture[y, 1:], picture[min(y + 1, rows - 1)], change[y]
+        for x in range(columns - 1):
+            across, down = (
+                np.float32(right[x]) - np.float32(here[x]),
+                np.float32(below[x]) - np.float32(here[x]),
+            )
+            changed[x] += moved[x] * moved[x]
+            steepness[x] += across * across + down * down
+        if y % _POOL == _POOL - 1 or y == rows - 1:
+            for block in range(sums.shape[2]):
+                for x in range(block * _POOL, (block + 1) * _POOL):
+                    sums[0, y // _POOL, block] += changed[x]
+                    sums[1, y // _POOL, block] += steepness[x]
+            changed[:], steepness[:] = 0, 0
+    return sums
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _add_amplified(total: np.ndarray, change: np.ndarray, halved_gains: np.ndarray) -> None:
+    gains = np.empty(total.shape[1], np.float32)
+    for y in range(len(total)):
+        if y % 2 == 0:
+            for x in range(len(gains)):
+                gains[x] = halved_gains[y // 2, x // 2]
+        row, moved = total[y], change[y]
+        for x in range(len(row)):
+            row[x] += gains[x] * moved[x]
