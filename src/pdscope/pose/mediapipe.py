@@ -8,12 +8,15 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from mediapipe.framework.formats.rect_pb2 import NormalizedRect
-from mediapipe.python.solution_base import SolutionBase
-from mediapipe.python.solutions.hands import Hands
 
+from pdscope.imports import postponed
 from pdscope.pose.skeleton import Hand, Skeleton
 from pdscope.video.frame import Frame, Region
+
+with postponed("matplotlib", "matplotlib.pyplot"):  # over half of MediaPipe's import, and only for drawing
+    from mediapipe.framework.formats.rect_pb2 import NormalizedRect
+    from mediapipe.python.solution_base import SolutionBase
+    from mediapipe.python.solutions.hands import Hands
 
 # Where the landmark model should look: between the hips, and a point above the head. (2, 2) pixels.
 BodyAxis = np.ndarray

@@ -41,7 +41,7 @@ class Sighting:
     hands: dict[str, HandPlace]
 
     def other_skin(self, side: str) -> list[HandPlace]:
-        """What might be taken for part of one hand: the other hand, and the face, as a place without joints."""
+        """What might be taken for part of one hand: the other hand, and the face."""
         others = [place for name, place in self.hands.items() if name != side]
         if self.body is None:
             return others
@@ -59,10 +59,15 @@ class Subject:
         self.has_company = False
         self.jumps_s: list[float] = []
 
-    def sight(self, frame: Frame) -> Sighting:
+    def locate(self, frame: Frame) -> Body | None:
+        """The subject's body, near where it last was or else by a new search."""
         body = self._follow(frame) or self._search(frame)
-        if body is not None:
-            self._body = body
+        self._body = body or self._body
+        return body
+
+    def sight(self, frame: Frame) -> Sighting:
+        """The subject's body and hands, or hands alone where no body is made out."""
+        if (body := self.locate(frame)) is not None:
             skeleton = body[0].facing_camera()
             places = {side: _place_hand(frame, skeleton, side) for side in ARMS}
             return Sighting(skeleton, {side: place for side, place in places.items() if place is not None})

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from pdscope.errors import InputError
 from pdscope.tremor.measure import measure
 from pdscope.tremor.options import MeasurementSettings, RecordingOptions
@@ -24,4 +26,5 @@ def assess(
         tracks = track(Path(video), options, threads, progress)
     except InputError as error:
         return Assessment.failure(str(video), str(error))
-    return measure(tracks, str(video), options, settings or MeasurementSettings())
+    with threadpool_limits(1):
+        return measure(tracks, str(video), options, settings or MeasurementSettings())

@@ -1,4 +1,4 @@
-"""The camera's own movement (shake, and the zoom of a hunting autofocus), from the room around the subject."""
+"""The camera's own movement (shake, and the zoom of a hunting autofocus), from the room."""
 
 import cv2
 import numpy as np

@@ -113,7 +113,7 @@ def chain(
     stack: Array, base: Array, xy: Array, channel: Array, weight: Array,
     steps: Array, centre: Array, reach: int, unknowns: int,
 ) -> Array:  # fmt: skip
-    """Carry a pose along `steps`. A frame is matched with an earlier one for as long as they look the same."""
+    """Carry a pose along `steps`, matching against one anchor frame for as long as the look stays the same."""
     n, frames = len(xy), len(stack)
     warps, poses, trial, spare = base.copy(), np.zeros((frames, 9)), np.zeros(9), base[0].copy()
     look, seen = np.empty(n, np.float32), np.empty(n, np.float32)

@@ -19,7 +19,7 @@ _NUDGES = np.array([[[0.5, 0]], [[0, 0.5]], [[-0.5, 0]], [[0, -0.5]]])
 
 @dataclass(frozen=True)
 class Layer:
-    """Weighted samples of the first frame. They lie between pixels, which averages out interpolation's bias."""
+    """Weighted samples of the first frame. They lie between pixels, to average out interpolation's bias."""
 
     stack: Stack
     xy: np.ndarray  # (samples, 2)

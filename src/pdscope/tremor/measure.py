@@ -133,7 +133,7 @@ class _Hand:
                 not movement.constancy or other.peak_amplitude > 2 * movement.peak_amplitude
             ):
                 start, end = self._span(posture)
-                yield f"there is more tremor in another posture, from {start:.1f} to {end:.1f} s, which is not rated"
+                yield f"more tremor, which is not rated, shows in another posture from {start:.1f} to {end:.1f} s"
 
     def failure(self) -> str:
         needed = self._settings.min_held_s

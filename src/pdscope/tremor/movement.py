@@ -40,7 +40,8 @@ class Movement:
 
     @property
     def noise_floor(self) -> float:
-        return float(np.median(self.joined("noise")))
+        """From the quieter windows, since a gesture hides tremor only while it lasts."""
+        return float(np.quantile(self.joined("noise"), 0.35))
 
     @property
     def frequency_hz(self) -> float | None:
@@ -56,17 +57,12 @@ class Movement:
 def largest_movement(
     parts: np.ndarray, posture: Posture, rate: float, smallest: float, signal_to_noise: float
 ) -> Movement:
-    """The part with the largest tremor, or else the part that moves most. `parts` is (samples, parts, axes)."""
+    """The part with the largest tremor, or else the one that moves most, of (samples, parts, axes)."""
+    band = np.concatenate([in_band(parts[stretch], rate).real for stretch in posture])
     movements = []
     for part, path in enumerate(parts.swapaxes(0, 1)):
-        axis = main_axis(np.concatenate([in_band(path[stretch], rate).real for stretch in posture]))
+        axis = main_axis(band[:, part])
         positions = [path[stretch] @ axis for stretch in posture]
         rhythms = [find_rhythm(position, rate, smallest, signal_to_noise) for position in positions]
         movements.append(Movement(part, axis, positions, rhythms, rate))
-    return max(
-        movements,
-        key=lambda movement: (
-            movement.constancy > 0,
-            movement.peak_amplitude - _DOUBT * movement.noise_floor,
-        ),
-    )
+    return max(movements, key=lambda m: (m.constancy > 0, m.peak_amplitude - _DOUBT * m.noise_floor))

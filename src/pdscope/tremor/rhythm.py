@@ -9,9 +9,9 @@ from pdscope.tremor.signal import BAND_HZ, in_band, rolling, runs, spectrogram
 WINDOW_S = 1.5
 _HOP_S = 0.1
 _PEAK_HALF_WIDTH_HZ = 1.0
-_MIN_PURITY = 0.7  # the share of a window's power that is in the peak and its harmonics
+_CHANCE_PURITY = 0.6  # the share of a window's power that random movement puts in one peak
 _MIN_STEADINESS = 0.3  # the envelope's least value in a second, over its greatest
-_MIN_RUN_S = 0.6  # of rhythmic windows in a row
+_MIN_RUN_S = 0.6  # of pure windows in a row; less pure ones must go on for longer
 
 
 @dataclass(frozen=True)
@@ -38,17 +38,19 @@ def find_rhythm(position: np.ndarray, rate: float, smallest: float, signal_to_no
     centres = np.arange(len(sizes)) * hop + width // 2
     peak_hz, peak = _peaks(hz, sizes)
     noise = _noise(hz, sizes)
+    purity = _purity(hz, sizes, peak_hz, rate)
     rhythmic = (
         (np.minimum(peak, sustained[centres]) >= smallest)
         & (peak >= signal_to_noise * noise)
         & (sustained[centres] >= _MIN_STEADINESS * second[centres].max(axis=1))
-        & (_purity(hz, sizes, peak_hz, rate) >= _MIN_PURITY)
+        & (purity > _CHANCE_PURITY)
         & ~_is_overtone(hz, sizes, peak_hz, peak)
         & (np.abs(np.diff(peak_hz, prepend=peak_hz[0])) < 0.5)
     )
     tremor = np.zeros(len(position), bool)
     for run in runs(rhythmic):
-        if run.stop - run.start >= min(_MIN_RUN_S * rate / hop, max(len(sizes), 3)):
+        certainty = (purity[run] - _CHANCE_PURITY) / (1 - _CHANCE_PURITY)
+        if certainty.sum() * hop / rate >= min(_MIN_RUN_S, 0.75 * max(len(sizes), 3) * hop / rate):
             tremor |= _extent(smooth, centres[run], smallest, round(WINDOW_S * rate * 0.6))
     return Rhythm(analytic.real, envelope, sustained, tremor, noise)
 
@@ -90,9 +92,9 @@ def _noise(hz: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 
 def _purity(hz: np.ndarray, sizes: np.ndarray, peak_hz: np.ndarray, rate: float) -> np.ndarray:
-    power = (sizes * hz) ** 2 * (
-        (hz >= 2.3) & (hz <= BAND_HZ[1] + 1)
-    )  # as velocity, in which fidgeting is flat
+    # Power is of velocity, in which fidgeting is flat. Slow movement counts only next to the peak.
+    counted = (hz >= np.minimum(peak_hz[:, None] - 1.8, 2.5)) & (hz <= BAND_HZ[1] + 1)
+    power = (sizes * hz) ** 2 * counted
     offsets = [np.abs(hz - np.abs((k * peak_hz[:, None] + rate / 2) % rate - rate / 2)) for k in (1, 2, 3)]
     fundamental = offsets[0] <= _PEAK_HALF_WIDTH_HZ
     elsewhere = np.min(offsets, axis=0) > _PEAK_HALF_WIDTH_HZ
@@ -102,8 +104,8 @@ def _purity(hz: np.ndarray, sizes: np.ndarray, peak_hz: np.ndarray, rate: float)
 
 def _is_overtone(hz: np.ndarray, sizes: np.ndarray, peak_hz: np.ndarray, peak: np.ndarray) -> np.ndarray:
     """Whether the peak is a harmonic of a larger, slower rhythm, such as tapping or waving."""
-    slow_hz, slow = _peaks(hz, sizes, (1.2, BAND_HZ[0] - 0.3))
-    multiple = np.clip(np.round(peak_hz / slow_hz), 2, 3)
+    slow_hz, slow = _peaks(hz, sizes, (1.2, BAND_HZ[0] - 0.2))
+    multiple = np.clip(np.round(peak_hz / slow_hz), 2, 4)
     return (slow > 1.5 * peak) & (np.abs(peak_hz - multiple * slow_hz) < 0.5)
 
 

@@ -1,6 +1,5 @@
 """Read a video once: find the subject on key frames, and follow the hands between them."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 import cv2
+import numba
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -21,7 +21,8 @@ from pdscope.tremor.tracks import Tracks
 from pdscope.video.decode import Video
 from pdscope.video.frame import Frame
 
-KEY_INTERVAL_S = (1.0, 3.0)  # while the hands move, and while they stay in place
+_SHORTEST_S = 1.0  # between key frames, while the hands move
+_LONGEST_S = (2.5, 6.0)  # while they stay in place: early on, and once several key frames have been seen
 _ENOUGH_FPS = 48  # of a faster video, some frames are passed over
 
 
@@ -32,9 +33,7 @@ def track(
     progress: Callable[[float], None] = lambda share: None,
 ) -> Tracks:
     """Follow both hands through a video. The result is the same for any number of threads."""
-    threads = (
-        threads or len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
+    threads = threads or numba.config.NUMBA_DEFAULT_NUM_THREADS  # the cores that this process may use
     source, subject = Video(Path(video), options.capture_fps), Subject(options.box)
     window = _Window(source, options, progress)
     cv2.setNumThreads(1)  # the crops are too small to share out
@@ -104,13 +103,14 @@ class _Window:
 
 def _segments(frames: Iterable[Frame], subject: Subject, slowdown: float) -> Iterator[Segment]:
     """Cut at key frames. Each segment ends with the frame on which the next begins."""
-    shortest, longest = (interval * slowdown for interval in KEY_INTERVAL_S)
-    segment, due = None, 0.0
+    shortest, segment, due, first = _SHORTEST_S * slowdown, None, 0.0, None
     for frame in frames:
+        first = frame.time_s if first is None else first
         if segment is not None:
             segment.add(frame)
             if frame.time_s < due:
                 continue
+            longest = np.clip((segment.time_s[0] - first) / slowdown, *_LONGEST_S) * slowdown
             if frame.time_s < segment.time_s[0] + longest and segment.is_settled():
                 due += shortest / 2
                 continue
@@ -171,6 +171,6 @@ def _hand_lengths(path: SegmentPaths) -> list[float]:
 
 def _subject_warnings(subject: Subject, options: TrackingOptions) -> Iterator[str]:
     if subject.has_company and options.box is None:
-        yield "more than one person is in view: the largest and most central was measured; `box` picks another"
+        yield "several people are in view: the largest and most central was measured, and a box picks another"
     if subject.jumps_s:
         yield f"the subject jumped at {subject.jumps_s[0]:.1f} s: check that it is one person throughout"
