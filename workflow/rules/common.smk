@@ -50,7 +50,7 @@ def stored_sections():
 
 def stored_report():
     """The folder of the report and its metrics."""
-    code = code_key("report", "scripts/report.py")
+    code = code_key(".", "scripts/report.py")
     return STORE / "report" / key(stored_sections(), settings, code)
 
 

@@ -5,6 +5,8 @@ import math
 
 import jinja2
 
+from pdscope.tremor.signal import BAND_HZ
+
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, PINK, SKY, YELLOW = PALETTE = (
     "#0072b2",
@@ -28,6 +30,11 @@ def percent(value: float | None, digits: int = 0) -> str:
     return "–" if value is None or math.isnan(value) else f"{value:.{digits}%}"
 
 
+def sentence(text: str) -> str:
+    """A reason or a warning, as a sentence."""
+    return f"{text[:1].upper()}{text[1:].rstrip('.')}."
+
+
 def counted(count: int, noun: str) -> str:
     """`1 hand`, `2 hands`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -42,8 +49,8 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": number, "percent": percent, "counted": counted}
-    environment.globals["SIDE_COLOURS"] = SIDE_COLOURS
+    environment.filters |= {"number": number, "percent": percent, "counted": counted, "sentence": sentence}
+    environment.globals |= {"SIDE_COLOURS": SIDE_COLOURS, "BAND_HZ": BAND_HZ}
     return environment
 
 

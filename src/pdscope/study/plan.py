@@ -47,7 +47,7 @@ class Study:
     @cached_property
     def sheet_path(self) -> Path | None:
         if self.settings.is_demo:
-            cohort = key(self.settings.demo, code_key("synthetic", "scripts/demo_cohort.py"), versions("av", "numpy"))
+            cohort = key(self.settings.demo, code_key("synthetic", "study/demo.py", "scripts/demo_cohort.py"), versions("av", "numpy"))
             return DEMO_COHORTS / cohort / "recordings.csv"
         return Path(self.settings.recordings).expanduser() if self.settings.recordings else None
 
@@ -60,7 +60,7 @@ class Study:
     def sheet(self) -> Sheet:
         if self.sheet_path is None:
             return Sheet([], {}, [])
-        return read_sheet(self.sheet_path, "mds-updrs" if self.settings.is_demo else self.settings.ratings.scale)
+        return read_sheet(self.sheet_path, self.settings.rating_scale)
 
     @cached_property
     def planned(self) -> list[PlannedRecording]:

@@ -1,0 +1,164 @@
+"""The cohort's figures. Each dot is a hand or a recording, and opens its page."""
+
+from itertools import cycle, pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullLocator
+
+from pdscope.report.comparisons import RATINGS, SIZE, SMALLEST_CM
+from pdscope.report.figures import linked_dots, new_figure, svg
+from pdscope.report.html import BLUE, GREY, INK, PALETTE, SIDE_COLOURS
+from pdscope.tremor.rating import THRESHOLDS_CM
+from pdscope.tremor.signal import BAND_HZ
+
+_SIZE_LABEL = "Peak amplitude (cm)"
+
+
+def size_and_frequency(hands: pd.DataFrame) -> Markup:
+    figure, axes = new_figure()
+    groups = hands.diagnosis.fillna("not given") if hands.diagnosis.notna().any() else hands.hand
+    _dots(axes, hands, hands.frequency_hz, hands[SIZE], groups)
+    _size_axis(axes, hands[SIZE])
+    axes.set(xlabel="Frequency (Hz)", xlim=(BAND_HZ[0] - 0.5, BAND_HZ[1] + 0.5))
+    return _finish(figure)
+
+
+def size_by_task(hands: pd.DataFrame) -> Markup:
+    figure, axes = new_figure()
+    places, tasks = pd.factorize(hands.task, sort=True)
+    _dots(axes, hands, places + _spread(hands), hands[SIZE], hands.hand)
+    _size_axis(axes, hands[SIZE])
+    _category_axis(axes, "Task", list(tasks))
+    return _finish(figure)
+
+
+def left_against_right(pairs: pd.DataFrame) -> Markup:
+    figure, axes = new_figure()
+    left, right = pairs[f"{SIZE}_left"], pairs[f"{SIZE}_right"]
+    tips = pairs.label + left.map(": left {:.2f} cm".format) + right.map(", right {:.2f} cm".format)
+    _dots(axes, pairs.assign(tip=tips, tremor=pairs.tremor_left | pairs.tremor_right), left, right, pairs.task)
+    _equal_axes(axes, pd.concat([left, right]), "Left hand, peak amplitude (cm)", "Right hand, peak amplitude (cm)")
+    return _finish(figure)
+
+
+def size_along(series: pd.DataFrame, label: str) -> Markup:
+    """A line for each series, along its `when`: numbers, or categories in order."""
+    figure, axes = new_figure()
+    x = series.when
+    if isinstance(x.dtype, pd.CategoricalDtype):
+        x = x.cat.remove_unused_categories()
+        _category_axis(axes, label, list(x.cat.categories))
+        x = x.cat.codes
+    axes.set_xlabel(label)
+    points = np.column_stack([x, series[SIZE].clip(SMALLEST_CM)])
+    starts = np.flatnonzero(series.series.diff() != 0)
+    colours = series.hand.iloc[starts].map(SIDE_COLOURS)
+    axes.add_collection(LineCollection(np.split(points, starts[1:]), colors=colours, linewidths=1.2, alpha=0.45))
+    _dots(axes, series, x, series[SIZE], series.hand, zorder=3)
+    _size_axis(axes, series[SIZE])
+    return _finish(figure)
+
+
+def size_by_clinician(hands: pd.DataFrame) -> Markup:
+    figure, axes = new_figure()
+    _dots(axes, hands, hands.clinician_rating + 0.7 * _spread(hands), hands[SIZE], hands.hand)
+    _size_axis(axes, hands[SIZE])
+    _category_axis(axes, "Clinician's rating", list(range(max(4, int(hands.clinician_rating.max())) + 1)))
+    return _finish(figure)
+
+
+def confusion(hands: pd.DataFrame) -> Markup:
+    figure, axes = new_figure()
+    counts = pd.crosstab(hands.rating, hands.clinician_rating).reindex(RATINGS, columns=RATINGS, fill_value=0)
+    most, shades = counts.to_numpy().max(), LinearSegmentedColormap.from_list("shades", ["#f5f7f9", BLUE])
+    axes.pcolormesh(RATINGS, RATINGS, counts, cmap=shades, vmin=0, edgecolors="white", linewidth=2)
+    for (y, x), count in np.ndenumerate(counts):
+        if count:
+            axes.text(x, y, count, ha="center", va="center", color="white" if count > 0.6 * most else INK)
+    axes.set(xlabel="Clinician's rating", ylabel="Measured rating", xticks=RATINGS, yticks=RATINGS)
+    axes.grid(False)
+    return svg(figure)
+
+
+def size_against_truth(hands: pd.DataFrame) -> Markup:
+    figure, axes = new_figure()
+    true = hands[f"true_{SIZE}"]
+    _dots(axes, hands, true, hands[SIZE], hands.scale_source)
+    _equal_axes(axes, pd.concat([true, hands[SIZE]]), "Drawn peak amplitude (cm)", "Measured peak amplitude (cm)")
+    return _finish(figure)
+
+
+def frequency_against_truth(hands: pd.DataFrame) -> Markup:
+    figure, axes = new_figure()
+    error = hands.frequency_hz - hands.true_frequency_hz
+    _dots(axes, hands, hands.true_frequency_hz, error, hands.hand)
+    reach = max(0.25, 1.15 * error.abs().max())
+    axes.axhline(0, color=GREY, linewidth=1, zorder=0.9)
+    axes.set(xlabel="Drawn frequency (Hz)", ylabel="Measured − drawn (Hz)", ylim=(-reach, reach))
+    return _finish(figure)
+
+
+def _dots(axes: Axes, rows: pd.DataFrame, x: pd.Series, y: pd.Series, groups: pd.Series, **style: Any) -> None:
+    """A colour and a shape for each group. Rows without tremor are hollow."""
+    style["s"] = 34 if len(rows) < 400 else 12
+    x, y = (values.clip(SMALLEST_CM) if SIZE in str(values.name) else values for values in (x, y))
+    for name, colour, marker in zip(sorted(groups.unique()), cycle((*PALETTE, GREY)), cycle("osD^vPX")):
+        colour = SIDE_COLOURS[name] if groups.name == "hand" else colour
+        axes.scatter([], [], color=colour, marker=marker, s=26, label=name)
+        hollow = {"facecolors": "white", "edgecolors": colour, "linewidths": 1}
+        for tremor, look in (False, hollow), (True, {"facecolors": colour}):
+            chosen = (groups == name) & (rows.tremor == tremor)
+            if chosen.any():
+                linked_dots(axes, x[chosen], y[chosen], rows.page[chosen], rows.tip[chosen], marker=marker, **look, **style)
+
+
+def _spread(rows: pd.DataFrame) -> pd.Series:
+    """Sideways shifts that keep dots apart, and are the same on every run."""
+    return pd.Series(np.random.default_rng(0).uniform(-0.28, 0.28, len(rows)), rows.index)
+
+
+def _log_scale(axes: Axes, name: str, sizes: pd.Series) -> None:
+    axes.set(**{f"{name}scale": "log"})
+    axes.set(**{f"{name}lim": (np.clip(sizes.min(), SMALLEST_CM, 0.1) / 1.4, max(sizes.max(), 12) * 1.5)})
+    axis = getattr(axes, f"{name}axis")
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_locator(NullLocator())
+
+
+def _size_axis(axes: Axes, sizes: pd.Series) -> None:
+    """Amplitude upwards, with the MDS-UPDRS rating of a tremor of that size on the right."""
+    _log_scale(axes, "y", sizes)
+    axes.set_ylabel(_SIZE_LABEL)
+    edges = [axes.get_ylim()[0], *THRESHOLDS_CM, axes.get_ylim()[1]]
+    for rating, (low, high) in enumerate(pairwise(edges), 1):
+        axes.axhspan(low, high, color=GREY, alpha=0.045 * (rating - 1), linewidth=0, zorder=0)
+        place = {"xycoords": axes.get_yaxis_transform(), "va": "center", "color": GREY, "fontsize": 8}
+        axes.annotate(f"rated {rating}", (1.015, np.sqrt(low * high)), **place)
+
+
+def _equal_axes(axes: Axes, sizes: pd.Series, x_label: str, y_label: str) -> None:
+    _log_scale(axes, "x", sizes)
+    _log_scale(axes, "y", sizes)
+    axes.plot(axes.get_xlim(), axes.get_xlim(), color=GREY, linewidth=1, zorder=0.9)
+    axes.set(xlabel=x_label, ylabel=y_label)
+
+
+def _category_axis(axes: Axes, label: str, names: list) -> None:
+    slant = {"rotation": 30, "ha": "right"} if sum(len(str(name)) + 2 for name in names) > 44 else {}
+    axes.set_xticks(range(len(names)), [str(name)[:20] for name in names], **slant)
+    axes.set(xlabel=label, xlim=(-0.5, len(names) - 0.5))
+    axes.grid(False, axis="x")
+
+
+def _finish(figure: Figure) -> Markup:
+    handles, labels = figure.axes[0].get_legend_handles_labels()
+    fitting = max(1, 66 // (5 + max(map(len, labels), default=0)))
+    figure.legend(handles, labels, loc="outside upper center", ncols=fitting, handletextpad=0, columnspacing=1)
+    return svg(figure)

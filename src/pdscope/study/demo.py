@@ -1,0 +1,13 @@
+"""The demo's files: a generated cohort's videos, its sheet and its known truth."""
+
+from pathlib import Path
+
+import cv2
+
+from pdscope.study.settings import DemoSettings
+from pdscope.synthetic import cohort
+
+
+def write_demo(settings: DemoSettings, folder: Path, threads: int) -> None:
+    cv2.setNumThreads(1)  # each thread draws a video of its own
+    cohort.write_cohort(cohort.plan(settings.seed, settings.participants), folder, threads)
