@@ -6,6 +6,7 @@ import typer
 
 from pdscope.cli import assess, magnify, shortform, study
 from pdscope.errors import InputError
+from pdscope.study.system import missing_library
 
 app = typer.Typer(
     help="Measure Parkinson's disease from phone videos and rating tables. For research only.",
@@ -27,5 +28,9 @@ def main() -> None:
         app()
     except InputError as error:
         sys.exit(f"error: {error}")
+    except ImportError as error:
+        if cure := missing_library(error):
+            sys.exit(f"error: {cure}")
+        raise
     except OSError as error:
         sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")

@@ -22,6 +22,9 @@ def init(
 
 def check() -> None:
     """Check the study in this folder, and list every problem with its settings, sheets and files."""
+    from pdscope.shortform.job import ShortFormJob
     from pdscope.study.check import check_study
 
-    typer.echo(f"No problems: {check_study().summary()}.")
+    study = check_study()
+    summaries = study.summary(), ShortFormJob(study.settings).summary()
+    typer.echo(f"No problems: {'; '.join(filter(None, summaries))}.")

@@ -89,9 +89,14 @@ def _totals(table: pd.DataFrame, hands: pd.DataFrame) -> dict[str, Any]:
 def _findings(metrics: dict[str, Any], hands: pd.DataFrame) -> Iterator[Finding]:
     tremors, judged = hands[hands.tremor], hands.dropna(subset="rating")
     if len(judged):
-        people = f"in {tremors.participant.nunique():,} of {counted(judged.participant.nunique(), 'participant')}"
+        people = (
+            f"in {tremors.participant.nunique():,} of {counted(judged.participant.nunique(), 'participant')}"
+        )
         yield Finding(value=f"{len(tremors):,} of {len(judged):,}", label="hands show tremor", detail=people)
-    for column, unit, label in ("frequency_hz", "Hz", "median frequency"), (SIZE, "cm", "median peak amplitude"):
+    for column, unit, label in (
+        ("frequency_hz", "Hz", "median frequency"),
+        (SIZE, "cm", "median peak amplitude"),
+    ):
         if tremors[column].count():
             low, middle, high = tremors[column].quantile([0.25, 0.5, 0.75])
             detail = f"the middle half of tremors lie from {low:.2g} to {high:.2g} {unit}"

@@ -43,8 +43,12 @@ def left_against_right(pairs: pd.DataFrame) -> Markup:
     figure, axes = new_figure()
     left, right = pairs[f"{SIZE}_left"], pairs[f"{SIZE}_right"]
     tips = pairs.label + left.map(": left {:.2f} cm".format) + right.map(", right {:.2f} cm".format)
-    _dots(axes, pairs.assign(tip=tips, tremor=pairs.tremor_left | pairs.tremor_right), left, right, pairs.task)
-    _equal_axes(axes, pd.concat([left, right]), "Left hand, peak amplitude (cm)", "Right hand, peak amplitude (cm)")
+    _dots(
+        axes, pairs.assign(tip=tips, tremor=pairs.tremor_left | pairs.tremor_right), left, right, pairs.task
+    )
+    _equal_axes(
+        axes, pd.concat([left, right]), "Left hand, peak amplitude (cm)", "Right hand, peak amplitude (cm)"
+    )
     return _finish(figure)
 
 
@@ -60,7 +64,9 @@ def size_along(series: pd.DataFrame, label: str) -> Markup:
     points = np.column_stack([x, series[SIZE].clip(SMALLEST_CM)])
     starts = np.flatnonzero(series.series.diff() != 0)
     colours = series.hand.iloc[starts].map(SIDE_COLOURS)
-    axes.add_collection(LineCollection(np.split(points, starts[1:]), colors=colours, linewidths=1.2, alpha=0.45))
+    axes.add_collection(
+        LineCollection(np.split(points, starts[1:]), colors=colours, linewidths=1.2, alpha=0.45)
+    )
     _dots(axes, series, x, series[SIZE], series.hand, zorder=3)
     _size_axis(axes, series[SIZE])
     return _finish(figure)
@@ -91,7 +97,9 @@ def size_against_truth(hands: pd.DataFrame) -> Markup:
     figure, axes = new_figure()
     true = hands[f"true_{SIZE}"]
     _dots(axes, hands, true, hands[SIZE], hands.scale_source)
-    _equal_axes(axes, pd.concat([true, hands[SIZE]]), "Drawn peak amplitude (cm)", "Measured peak amplitude (cm)")
+    _equal_axes(
+        axes, pd.concat([true, hands[SIZE]]), "Drawn peak amplitude (cm)", "Measured peak amplitude (cm)"
+    )
     return _finish(figure)
 
 
@@ -105,7 +113,9 @@ def frequency_against_truth(hands: pd.DataFrame) -> Markup:
     return _finish(figure)
 
 
-def _dots(axes: Axes, rows: pd.DataFrame, x: pd.Series, y: pd.Series, groups: pd.Series, **style: Any) -> None:
+def _dots(
+    axes: Axes, rows: pd.DataFrame, x: pd.Series, y: pd.Series, groups: pd.Series, **style: Any
+) -> None:
     """A colour and a shape for each group. Rows without tremor are hollow."""
     style["s"] = 34 if len(rows) < 400 else 12
     x, y = (values.clip(SMALLEST_CM) if SIZE in str(values.name) else values for values in (x, y))
@@ -116,7 +126,16 @@ def _dots(axes: Axes, rows: pd.DataFrame, x: pd.Series, y: pd.Series, groups: pd
         for tremor, look in (False, hollow), (True, {"facecolors": colour}):
             chosen = (groups == name) & (rows.tremor == tremor)
             if chosen.any():
-                linked_dots(axes, x[chosen], y[chosen], rows.page[chosen], rows.tip[chosen], marker=marker, **look, **style)
+                linked_dots(
+                    axes,
+                    x[chosen],
+                    y[chosen],
+                    rows.page[chosen],
+                    rows.tip[chosen],
+                    marker=marker,
+                    **look,
+                    **style,
+                )
 
 
 def _spread(rows: pd.DataFrame) -> pd.Series:
@@ -160,5 +179,7 @@ def _category_axis(axes: Axes, label: str, names: list) -> None:
 def _finish(figure: Figure) -> Markup:
     handles, labels = figure.axes[0].get_legend_handles_labels()
     fitting = max(1, 66 // (5 + max(map(len, labels), default=0)))
-    figure.legend(handles, labels, loc="outside upper center", ncols=fitting, handletextpad=0, columnspacing=1)
+    figure.legend(
+        handles, labels, loc="outside upper center", ncols=fitting, handletextpad=0, columnspacing=1
+    )
     return svg(figure)

@@ -8,6 +8,7 @@ from pdscope.shortform.job import ShortFormJob
 from pdscope.study.plan import Study
 from pdscope.study.problems import Problem, Problems
 from pdscope.study.settings import PARAMS, read_settings
+from pdscope.study.system import require_opencv
 
 # Each reads one kind of input, and raises Problems (or any InputError) if it cannot be used.
 CHECKS: list[Callable[[Study], object]] = [
@@ -29,4 +30,6 @@ def check_study(overrides: Mapping[str, Any] | None = None) -> Study:
             problems.append(Problem(PARAMS, str(error)))
     if problems:
         raise Problems(problems)
+    if settings.is_demo or study.sheet.recordings:
+        require_opencv()
     return study

@@ -54,7 +54,12 @@ class MeasureJob(BaseModel):
 
             frame = picture_at(self.frame_from, assessment.evidence.sketch.time_s)
         write_page(
-            assessment, page, frame=frame, details=self.details, generated=self.generated, report="../report.html"
+            assessment,
+            page,
+            frame=frame,
+            details=self.details,
+            generated=self.generated,
+            report="../report.html",
         )
         write_text(findings, assessment.model_dump_json())
 

@@ -3,6 +3,7 @@
 A result is stored under its key, so a stale one is never asked for, whatever its timestamp says.
 """
 
+import ast
 import functools
 import hashlib
 import importlib.metadata
@@ -34,6 +35,25 @@ def code_key(*names: str) -> str:
         files = sorted(root.rglob("[!.]*.*")) if root.is_dir() else [root]
         digests += [digest(file) for file in files if "__pycache__" not in file.parts]
     return key(digests)
+
+
+@functools.cache
+def import_key(*modules: str) -> str:
+    """The key of modules (`pdscope.tremor.track`) and all of the package that they import, and no more."""
+    found: dict[str, str] = {}
+    waiting = list(modules)
+    while waiting:
+        name = waiting.pop()
+        file = PACKAGE.parent.joinpath(*name.split(".")).with_suffix(".py")
+        if name in found or not name.startswith("pdscope.") or not (file.exists() or name in modules):
+            continue
+        found[name] = digest(file)
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.ImportFrom):
+                waiting += [str(node.module), *(f"{node.module}.{each.name}" for each in node.names)]
+            elif isinstance(node, ast.Import):
+                waiting += [each.name for each in node.names]
+    return key(found)
 
 
 @functools.cache

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from pdscope.study.files import RESULTS, SCRATCH, STORE, write_text
 from pdscope.study.jobs import MeasureJob, TrackJob
-from pdscope.study.keys import code_key, digest, key, versions
+from pdscope.study.keys import code_key, digest, import_key, key, versions
 from pdscope.study.recording import Recording
 from pdscope.study.settings import Settings
 from pdscope.study.sheet import Sheet, read_sheet
@@ -19,8 +19,16 @@ DEMO_COHORTS = RESULTS / "demo"
 JOBS = SCRATCH / "jobs"
 TRACKS, FINDINGS, COHORTS = STORE / "tracks", STORE / "findings", STORE / "cohort"
 
-VIDEO_LIBRARIES = ("av", "mediapipe", "numba", "numpy", "opencv-contrib-python", "opencv-contrib-python-headless")
+VIDEO_LIBRARIES = (
+    "av",
+    "mediapipe",
+    "numba",
+    "numpy",
+    "opencv-contrib-python",
+    "opencv-contrib-python-headless",
+)
 REPORT_LIBRARIES = ("jinja2", "matplotlib", "numpy", "pandas", "scikit-learn", "scipy")
+_PAGE_FILES = ("report/templates", "scripts/measure.py")
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,7 @@ class PlannedRecording:
     """A recording, and where its results are."""
 
     recording: Recording
+    tracks: Path
     findings: Path
     page: Path
 
@@ -47,7 +56,8 @@ class Study:
     @cached_property
     def sheet_path(self) -> Path | None:
         if self.settings.is_demo:
-            cohort = key(self.settings.demo, code_key("synthetic", "study/demo.py", "scripts/demo_cohort.py"), versions("av", "numpy"))
+            code = import_key("pdscope.synthetic.cohort"), code_key("study/demo.py", "scripts/demo_cohort.py")
+            cohort = key(self.settings.demo, code, versions(*VIDEO_LIBRARIES))
             return DEMO_COHORTS / cohort / "recordings.csv"
         return Path(self.settings.recordings).expanduser() if self.settings.recordings else None
 
@@ -72,21 +82,21 @@ class Study:
         """Digests of the data, for the report's provenance."""
         if self.sheet_path is None:
             return {}
-        videos = [self.sheet.digests[recording.path] for recording in self.sheet.recordings]
-        return {self.sheet_path.name: digest(self.sheet_path), "videos": key(videos)}
+        videos = [self.sheet.digests[recording.path] for recording in self.sheet.rows]
+        return {self.sheet_path.name: digest(self.sheet_path), "its recordings": key(videos)}
 
     @cached_property
     def cohort(self) -> Path:
         """The folder of the results that gather all recordings."""
         findings = [planned.findings for planned in self.planned]
-        code = code_key("report", "study", "scripts/cohort.py"), versions(*REPORT_LIBRARIES)
+        code = code_key(".", "scripts/cohort.py"), versions(*REPORT_LIBRARIES)
         return COHORTS / key(findings, self.sources, self.settings.ratings, self.truth_path, code)
 
     def summary(self) -> str:
         """The recordings in a few words."""
         if self.settings.is_demo:
             return "the recordings are a generated demo cohort"
-        recordings, ignored = self.sheet.recordings, self.sheet.ignored_columns
+        recordings, ignored = self.sheet.rows, self.sheet.ignored_columns
         people = {recording.participant for recording in recordings}
         summary = f"{len(recordings)} recording(s) of {len(people)} participant(s)"
         return f"{summary}; columns not used: {', '.join(ignored)}" if ignored else summary
@@ -95,8 +105,8 @@ class Study:
         options = TrackingOptions(**recording.options.model_dump(include=set(TrackingOptions.model_fields)))
         tracking = TrackJob(path=recording.path, digest=self.sheet.digests[recording.path], options=options)
         # Without the path, so that a video can be moved or renamed and is not decoded again.
-        code = code_key("video", "pose", "tremor", "study/jobs.py", "scripts/track.py")
-        track = _order(tracking, key(tracking.digest, options, code, versions(*VIDEO_LIBRARIES)))
+        code = import_key("pdscope.tremor.track"), code_key("study/jobs.py", "scripts/track.py")
+        track = order_job(tracking, key(tracking.digest, options, code, versions(*VIDEO_LIBRARIES)))
         measuring = MeasureJob(
             video=recording.video,
             options=recording.options,
@@ -105,13 +115,15 @@ class Study:
             generated=self.settings.is_demo,
             frame_from=recording.path if self.settings.report.show_frames else None,
         )
-        code = code_key("report", "scripts/measure.py")
-        measure = _order(measuring, key(track, measuring, code, versions(*REPORT_LIBRARIES)))
+        code = import_key("pdscope.tremor.measure", "pdscope.report.recording"), code_key(*_PAGE_FILES)
+        measure = order_job(measuring, key(track, measuring, code, versions(*REPORT_LIBRARIES)))
         stem = FINDINGS / f"{track}-{measure}"
-        return PlannedRecording(recording, stem.with_suffix(".json"), stem.with_suffix(".html"))
+        return PlannedRecording(
+            recording, TRACKS / f"{track}.npz", stem.with_suffix(".json"), stem.with_suffix(".html")
+        )
 
 
-def _order(job: BaseModel, job_key: str) -> str:
+def order_job(job: BaseModel, job_key: str) -> str:
     """Leave a job's file where its rule looks for it."""
     path, text = JOBS / f"{job_key}.json", job.model_dump_json()
     if not path.exists() or path.read_text(encoding="utf-8") != text:

@@ -18,6 +18,9 @@ class Recording(BaseModel):
     row: int
     video: str  # as the sheet has it
     path: Path
+    has_video: bool = True  # if not, `video` and `path` name the first of `poses`
+    poses: tuple[Path, ...] = ()  # files or folders of a pose estimator's output
+    accelerometer: Path | None = None
     participant: str
     options: RecordingOptions = RecordingOptions()
     left_rating: float | None = None
@@ -29,6 +32,11 @@ class Recording(BaseModel):
     date: datetime.date | None = None
     site: str | None = None
     holdout: bool = False
+
+    @property
+    def files(self) -> list[Path]:
+        """Every file or folder that the row names."""
+        return [path for path in (self.path, *self.poses, self.accelerometer) if path]
 
     def rating(self, side: Side) -> float | None:
         """The clinician's rating of one hand."""

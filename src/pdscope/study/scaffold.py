@@ -1,7 +1,7 @@
 """A new study's folder."""
 
-import subprocess
 import shutil
+import subprocess
 from pathlib import Path
 
 from pdscope.errors import InputError

@@ -5,23 +5,24 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from pdscope.study import cells
-from pdscope.study.keys import file_digests
+from pdscope.study.keys import file_digests, key
 from pdscope.study.problems import Problem, Problems, explain
 from pdscope.study.recording import Recording
 from pdscope.study.tables import Table, column_key, is_blank, read_table
 from pdscope.tremor.options import RecordingOptions
 
-REQUIRED = ("video", "participant")
 COLUMNS = (
-    *REQUIRED,
+    *("video", "participant"),
     *("task", "start", "end", "left_rating", "right_rating", "diagnosis", "medication", "dbs"),
     *("visit", "date", "site", "holdout", "mirrored", "capture_fps", "trunk_cm", "px_per_cm", "box"),
+    *("pose", "accelerometer"),
 )
 RATING_SCALES = {"mds-updrs": (4, 1.0), "tetras": (4, 0.5), "bain-findley": (10, 1.0)}  # top, step
 
@@ -37,7 +38,9 @@ _SYNONYMS = {
     "date": "visit_date",
 }
 _NAMES = {name.replace("_", ""): name for name in COLUMNS}
-_OTHER_NAMES = {other.replace("_", ""): name for name, others in _SYNONYMS.items() for other in others.split()}
+_OTHER_NAMES = {
+    other.replace("_", ""): name for name, others in _SYNONYMS.items() for other in others.split()
+}
 _TASKS = {"postural": "postural", "posture": "postural", "rest": "rest", "resting": "rest"}
 
 
@@ -45,9 +48,14 @@ _TASKS = {"postural": "postural", "posture": "postural", "rest": "rest", "restin
 class Sheet:
     """A sheet that has passed every check."""
 
-    recordings: list[Recording]
-    digests: dict[Path, str]  # of each video's content
+    rows: list[Recording]
+    digests: dict[Path, str]  # of the content of each file or folder that the rows name
     ignored_columns: list[str]
+
+    @property
+    def recordings(self) -> list[Recording]:
+        """The rows that have a video."""
+        return [row for row in self.rows if row.has_video]
 
 
 def read_sheet(path: Path, scale: str = "mds-updrs") -> Sheet:
@@ -59,16 +67,27 @@ def read_sheet(path: Path, scale: str = "mds-updrs") -> Sheet:
     for number, row in zip(table.row_numbers, table.rows, strict=True):
         values, faults = _read_row({name: row[place] for name, place in places.items()}, readers)
         problems += [
-            Problem(path, fault, number, table.columns[places[name]] if name else None) for name, fault in faults
+            Problem(path, fault, number, table.columns[places[name]] if name else None)
+            for name, fault in faults
         ]
-        if all(name in values for name in REQUIRED):
+        poses = values.pop("pose", ())
+        if "participant" in values and ("video" in values or poses):
+            values |= {"has_video": "video" in values, "poses": [_locate(pose, path) for pose in poses]}
+            values["video"] = values.get("video") or poses[0]
             recordings.append(Recording(row=number, path=_locate(values["video"], path), **values))
-    digests = file_digests(recording.path for recording in recordings)
+    digests = _digests({file for recording in recordings for file in recording.files})
     problems += [Problem(path, *conflict) for conflict in _conflicts(recordings, digests)]
     if problems:
         raise Problems(sorted(problems, key=lambda problem: problem.row or 0))
     ignored = [name for place, name in enumerate(table.columns) if name and place not in places.values()]
     return Sheet(recordings, digests, ignored)
+
+
+def _digests(paths: set[Path]) -> dict[Path, str]:
+    folders = {path: sorted(path.glob("*.json")) for path in paths if path.is_dir()}
+    digests = file_digests(chain(paths - folders.keys(), *folders.values()))
+    digests |= {folder: key([digests[file] for file in files]) for folder, files in folders.items()}
+    return {path: digests[path] for path in paths}
 
 
 def _bare(header: str) -> str:
@@ -97,7 +116,8 @@ def _find_columns(table: Table) -> tuple[dict[str, int], list[Problem]]:
             absent.remove(near[0])
             message = f"is not a known column; did you mean {near[0]}? If not, give it a less similar name"
             faults.append((message, table.columns[place]))
-    faults += [(f"has no column named {name}", None) for name in REQUIRED if name in absent]
+    required = ["participant"] if "pose" in places else ["video", "participant"]
+    faults += [(f"has no column named {name}", None) for name in required if name in absent]
     return places, [Problem(table.path, message, table.header_row, column) for message, column in faults]
 
 
@@ -110,9 +130,9 @@ def _cell_readers(table: Table, places: dict[str, int], scale: str) -> dict[str,
     top, step = RATING_SCALES[scale]
     day_first = cells.day_comes_first(row[places["date"]] for row in table.rows if "date" in places)
 
-    def video(text: str) -> str:
+    def file(text: str, exists: Callable[[Path], bool] = os.path.isfile) -> str:
         path = _locate(text, table.path)
-        if not os.path.isfile(path):  # noqa: PTH113 (pathlib's raises on an overlong name)
+        if not exists(path):
             raise ValueError(f"there is no file {path} (paths are relative to the sheet)")
         if not os.access(path, os.R_OK):
             raise ValueError(f"you have no permission to read {path}")
@@ -123,11 +143,15 @@ def _cell_readers(table: Table, places: dict[str, int], scale: str) -> dict[str,
             return None
         value = table.number(text)
         if not 0 <= value <= top or value % step:
-            raise ValueError(f"{text} is not on the {scale} scale (0 to {top} in steps of {step:g}; ratings.scale)")
+            raise ValueError(
+                f"{text} is not on the {scale} scale (0 to {top} in steps of {step:g}; ratings.scale)"
+            )
         return value
 
     return {
-        "video": video,
+        "video": file,
+        "pose": lambda text: [file(each.strip(), os.path.exists) for each in text.split(";") if each.strip()],
+        "accelerometer": lambda text: _locate(file(text), table.path),
         "task": _task,
         "diagnosis": lambda text: cells.choice(text, cells.DIAGNOSES, "PT, ET, DT, FT, NT or other"),
         "date": lambda text: cells.date(text, day_first),
@@ -158,19 +182,26 @@ def _read_row(
     """A row's sound values, and its faults by column."""
     values: dict[str, Any] = {}
     faults: list[tuple[str | None, str]] = []
-    for name, text in row.items():
+    # NA can be someone's initials.
+    given = {
+        name: text for name, text in row.items() if text and (name == "participant" or not is_blank(text))
+    }
+    for name, text in given.items():
         try:
-            if text and (name in REQUIRED or not is_blank(text)):  # NA can be someone's initials
-                values[name] = readers.get(name, str)(text)
-            elif name in REQUIRED:
-                raise ValueError("must be given")
+            values[name] = readers.get(name, str)(text)
         except ValueError as error:
             faults.append((name, str(error)))
+    required = ["participant"] if "pose" in given else ["video" if "video" in row else "pose", "participant"]
+    faults += [(name, "must be given") for name in required if name in row and name not in given]
+    if "pose" in given and not {"video", "capture_fps"} & given.keys():
+        faults.append(("pose", "pose files hold no frame rate, so a row without a video needs capture_fps"))
     options = {name: values.pop(name) for name in RecordingOptions.model_fields if name in values}
     try:
         values["options"] = RecordingOptions(**options)
     except ValidationError as invalid:
-        faults += [(str(error["loc"][0]) if error["loc"] else None, explain(error)) for error in invalid.errors()]
+        faults += [
+            (str(error["loc"][0]) if error["loc"] else None, explain(error)) for error in invalid.errors()
+        ]
     return values, faults
 
 
@@ -181,7 +212,11 @@ def _conflicts(recordings: list[Recording], digests: dict[Path, str]) -> Iterato
     for this in recordings:
         first = people.setdefault(re.sub(r"\s|(?<!\d)0+(?=\d)", "", this.participant.casefold()), this)
         if first.participant != this.participant:
-            yield f"{this.participant!r} is spelt {first.participant!r} in row {first.row}", this.row, "participant"
+            yield (
+                f"{this.participant!r} is spelt {first.participant!r} in row {first.row}",
+                this.row,
+                "participant",
+            )
         elif first.holdout != this.holdout:
             yield f"differs from row {first.row}; hold out all of a participant or none", this.row, "holdout"
         if this.path.stat().st_size == 0:  # empty files are alike, and each fails with its own cause
@@ -189,7 +224,8 @@ def _conflicts(recordings: list[Recording], digests: dict[Path, str]) -> Iterato
         content, options = digests[this.path], this.options
         first = videos.setdefault((content, options.box), this)
         twin = videos.setdefault((content, options), this)
+        column = "video" if this.has_video else "pose"
         if first.participant != this.participant:
-            yield f"is the same video as in row {first.row}, under another participant", this.row, "video"
+            yield f"is the same {column} as in row {first.row}, under another participant", this.row, column
         elif twin is not this:
-            yield f"is the same video as in row {twin.row}, with the same task and times", this.row, "video"
+            yield f"is the same {column} as in row {twin.row}, with the same task and times", this.row, column

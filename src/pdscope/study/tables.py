@@ -36,7 +36,9 @@ class Table:
     def number(self, text: str) -> float:
         """The value of a cell with a decimal point or comma. Raises ValueError, worded for users."""
         if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text) and not self.decimal_comma:
-            raise ValueError(f"{text!r} is ambiguous; write {text.replace(',', '.')} or {text.replace(',', '')}")
+            raise ValueError(
+                f"{text!r} is ambiguous; write {text.replace(',', '.')} or {text.replace(',', '')}"
+            )
         plain = text.replace(",", ".").replace("−", "-")
         if not re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", plain):
             raise ValueError(f"{text!r} is not a number")
@@ -80,7 +82,9 @@ def read_table(path: Path, known: Callable[[str], bool] = lambda name: False) ->
         if name and count > 1
     ]
     problems += [
-        Problem(path, "has more cells than the header; put quotes round a value that holds a separator", number)
+        Problem(
+            path, "has more cells than the header; put quotes round a value that holds a separator", number
+        )
         for number, row in body.items()
         if any(row[len(header) :])
     ]
@@ -137,7 +141,9 @@ def _read_text(path: Path, known: Callable[[str], bool]) -> tuple[Grid, str]:
         delimiter = max(_DELIMITERS, key=fit)
         grid = split(delimiter)
     except (UnicodeDecodeError, csv.Error) as error:
-        raise Problems([Problem(path, 'is not a table in UTF-8; save it as "CSV UTF-8" or as xlsx')]) from error
+        raise Problems(
+            [Problem(path, 'is not a table in UTF-8; save it as "CSV UTF-8" or as xlsx')]
+        ) from error
     # A quote that is never closed swallows the rows after it.
     for number, row in enumerate(grid, 1):
         if row and "\n" in row[-1] and text.count('"') % 2:
