@@ -1,4 +1,4 @@
-"""The page of one recording. A template draws its charts: Matplotlib would take longer than the measurement."""
+"""The page of one recording. A template draws its charts, since Matplotlib is slower than measuring."""
 
 import base64
 import io
