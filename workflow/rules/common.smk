@@ -35,7 +35,7 @@ wildcard_constraints:
 
 def planned_study():
     """The study, once its sheet exists."""
-    if settings.is_demo:
+    if settings.is_demo and not study.sheet_path.exists():
         checkpoints.demo_cohort.get(key=study.sheet_path.parent.name)
     return study
 
@@ -64,7 +64,6 @@ def copy_stamp(name, stored):
     return files.stamp(name, lambda: files.is_copy(stored(), RESULTS / name))
 
 
-def withdraw_unused():
-    for name, stored in PUBLISHED.items():
-        if not stored():
-            (RESULTS / name).unlink(missing_ok=True)
+def withdrawn_files():
+    """What an earlier run may have published, but this study does not have."""
+    return [RESULTS / name for name, stored in PUBLISHED.items() if not stored()]

@@ -78,5 +78,9 @@ rule pages:
     log:
         LOGS / "pages.log",
     localrule: True
-    run:
-        files.publish_folder(stored_pages(), Path(output[0]))
+    conda:
+        ENVIRONMENT
+    params:
+        names=lambda _: list(stored_pages()),
+    script:
+        "../scripts/pages.py"

@@ -31,8 +31,10 @@ rule publish:
     wildcard_constraints:
         name="|".join(map(re.escape, PUBLISHED)),
     localrule: True
-    run:
-        files.publish(input.stored, output[0])
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/publish.py"
 
 
 rule publish_report:
@@ -41,12 +43,17 @@ rule publish_report:
         lambda _: published_files(),
         rules.pages.output,
         stored=lambda _: stored_report() / "report.html",
-        stamp=lambda _: copy_stamp("report.html", lambda: stored_report() / "report.html"),
+        stamp=lambda _: copy_stamp(
+            "report.html", lambda: stored_report() / "report.html"
+        ),
     output:
         RESULTS / "report.html",
     log:
         LOGS / "publish" / "report.log",
     localrule: True
-    run:
-        withdraw_unused()
-        files.publish(input.stored, output[0])
+    conda:
+        ENVIRONMENT
+    params:
+        withdrawn=lambda _: withdrawn_files(),
+    script:
+        "../scripts/publish.py"

@@ -99,7 +99,7 @@ def _findings(metrics: dict[str, Any], hands: pd.DataFrame) -> Iterator[Finding]
     ):
         if tremors[column].count():
             low, middle, high = tremors[column].quantile([0.25, 0.5, 0.75])
-            detail = f"the middle half of tremors lie from {low:.2g} to {high:.2g} {unit}"
+            detail = f"middle half: {low:.2g} to {high:.2g} {unit}"
             yield Finding(value=f"{middle:.2g} {unit}", label=label, detail=detail)
     if "kappa" in (scores := metrics["clinician"]):
         detail = f"the same rating in {scores['exact']:.0%} of {counted(scores['hands'], 'hand')}"

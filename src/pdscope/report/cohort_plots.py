@@ -10,15 +10,15 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from pdscope.report.comparisons import RATINGS, SIZE, SMALLEST_CM
 from pdscope.report.figures import linked_dots, new_figure, svg
-from pdscope.report.html import BLUE, GREY, INK, PALETTE, SIDE_COLOURS
+from pdscope.report.html import BLUE, GREEN, GREY, INK, PINK, SIDE_COLOURS, SKY, YELLOW
 from pdscope.tremor.rating import THRESHOLDS_CM
 from pdscope.tremor.signal import BAND_HZ
 
-_SIZE_LABEL = "Peak amplitude (cm)"
+_GROUP_COLOURS = (GREEN, PINK, INK, YELLOW, SKY, GREY)  # blue and orange always mean left and right
 
 
 def size_and_frequency(hands: pd.DataFrame) -> Markup:
@@ -119,7 +119,7 @@ def _dots(
     """A colour and a shape for each group. Rows without tremor are hollow."""
     style["s"] = 34 if len(rows) < 400 else 12
     x, y = (values.clip(SMALLEST_CM) if SIZE in str(values.name) else values for values in (x, y))
-    for name, colour, marker in zip(sorted(groups.unique()), cycle((*PALETTE, GREY)), cycle("osD^vPX")):
+    for name, colour, marker in zip(sorted(groups.unique()), cycle(_GROUP_COLOURS), cycle("osD^vPX")):
         colour = SIDE_COLOURS[name] if groups.name == "hand" else colour
         axes.scatter([], [], color=colour, marker=marker, s=26, label=name)
         hollow = {"facecolors": "white", "edgecolors": colour, "linewidths": 1}
@@ -148,13 +148,14 @@ def _log_scale(axes: Axes, name: str, sizes: pd.Series) -> None:
     axes.set(**{f"{name}lim": (np.clip(sizes.min(), SMALLEST_CM, 0.1) / 1.4, max(sizes.max(), 12) * 1.5)})
     axis = getattr(axes, f"{name}axis")
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_major_locator(LogLocator(subs=(1, 3)))
     axis.set_minor_locator(NullLocator())
 
 
 def _size_axis(axes: Axes, sizes: pd.Series) -> None:
     """Amplitude upwards, with the MDS-UPDRS rating of a tremor of that size on the right."""
     _log_scale(axes, "y", sizes)
-    axes.set_ylabel(_SIZE_LABEL)
+    axes.set_ylabel("Peak amplitude (cm)")
     edges = [axes.get_ylim()[0], *THRESHOLDS_CM, axes.get_ylim()[1]]
     for rating, (low, high) in enumerate(pairwise(edges), 1):
         axes.axhspan(low, high, color=GREY, alpha=0.045 * (rating - 1), linewidth=0, zorder=0)

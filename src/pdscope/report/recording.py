@@ -12,7 +12,8 @@ from PIL import Image, ImageColor
 
 from pdscope.report.html import SIDE_COLOURS, render
 from pdscope.study.files import write_text
-from pdscope.tremor.result import Assessment, HandSignal, Sketch
+from pdscope.tremor.result import Assessment, HandSignal, Side, Sketch
+from pdscope.tremor.signal import BAND_HZ
 
 _SMALLEST_SCALE_CM = 0.2  # of the charts, so that a still hand's noise looks small
 _TOP_HZ = 15.0
@@ -77,6 +78,7 @@ class _Charts:
     displacement: _Axis
     frequency: _Axis
     size: _Axis
+    full_colour_cm: float
 
     @property
     def trace(self) -> str:
@@ -99,7 +101,7 @@ class _Charts:
     @property
     def spectrogram(self) -> dict[str, object]:
         """The attributes of an SVG image, from white to the hand's colour."""
-        shades = np.clip(np.nan_to_num(self.signal.spectrogram_cm[::-1]) / self.size.high, 0, 1)
+        shades = np.clip(np.nan_to_num(self.signal.spectrogram_cm[::-1]) / self.full_colour_cm, 0, 1)
         image = Image.fromarray((63 * shades).round().astype(np.uint8))
         image.putpalette(np.linspace(255, ImageColor.getrgb(self.colour), 64).astype(np.uint8).tobytes())
         left, right = self.time.at(self.signal.spectrogram_time_s[[0, -1]])
@@ -108,20 +110,23 @@ class _Charts:
         return {"href": _address(image, "png"), **box}
 
 
-def _charts(signals: Mapping) -> dict[str, _Charts]:
+def _charts(signals: Mapping[Side, HandSignal]) -> dict[str, _Charts]:
     def largest(*arrays: np.ndarray) -> float:
         return 1.1 * max(float(np.nanmax(array, initial=_SMALLEST_SCALE_CM)) for array in arrays)
 
-    both: list[HandSignal] = list(signals.values())
+    both = list(signals.values())
     swing = largest(*(signal.envelope_cm[signal.assessed] for signal in both)) / 2
-    sizes = [signal.spectrum_cm[signal.frequency_hz >= 3] for signal in both]
+    sizes = [signal.spectrum_cm[signal.frequency_hz >= BAND_HZ[0]] for signal in both]
     axes = (
         _Axis("Time (s)", min(s.time_s[0] for s in both), max(s.time_s[-1] for s in both)),
         _Axis("Displacement (cm)", -1.15 * swing, 1.15 * swing),
         _Axis("Frequency (Hz)", 0, min(_TOP_HZ, max(signal.frequency_hz[-1] for signal in both))),
         _Axis("Peak to peak (cm)", 0, largest(*sizes)),
     )
-    return {side: _Charts(signal, SIDE_COLOURS[side], *axes) for side, signal in signals.items()}
+    full_colour_cm = largest(*(signal.spectrogram_cm[signal.frequency_hz >= BAND_HZ[0]] for signal in both))
+    return {
+        side: _Charts(signal, SIDE_COLOURS[side], *axes, full_colour_cm) for side, signal in signals.items()
+    }
 
 
 @dataclass(frozen=True)

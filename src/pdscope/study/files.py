@@ -54,13 +54,6 @@ def is_copy(stored: Path | str, published: Path) -> bool:
     return published.is_file() and Path(stored).is_file() and filecmp.cmp(stored, published, shallow=False)
 
 
-def publish_folder(stored: Mapping[str, Path], folder: Path) -> None:
-    """Fill a folder with copies of results, by name."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, file in stored.items():
-        publish(file, folder / name)
-
-
 def holds_copies(stored: Mapping[str, Path], folder: Path) -> bool:
     """Whether a folder holds these results and nothing else."""
     names = {file.name for file in folder.glob("[!.]*")}
