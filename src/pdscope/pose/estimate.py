@@ -94,8 +94,7 @@ def _views(
     view, due = None, 0.0
     for frame in frames:
         if frame.time_s >= due:
-            body, due = subject._follow(frame) or subject._search(frame), frame.time_s + interval_s
-            subject._body = body or subject._body
+            body, due = subject.locate(frame), frame.time_s + interval_s
             if body is None:
                 view = None
             elif view is None or np.abs(body[1] - view).max() > _VIEW_SLACK * np.hypot(*(view[1] - view[0])):

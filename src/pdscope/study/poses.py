@@ -1,47 +1,85 @@
-"""Each recording's per-frame poses: the job that finds them, and where they are stored."""
+"""Where each recording's per-frame poses are stored. Asking for a path orders the jobs behind it."""
 
+import os
 from pathlib import Path
 
-from pydantic import BaseModel
-
-from pdscope.errors import InputError, Unmeasurable
-from pdscope.study.files import STORE, whole_file, write_text
-from pdscope.study.keys import code_key, digest, key, versions
-from pdscope.study.plan import JOBS, VIDEO_LIBRARIES, Study
+from pdscope.pose import alphapose
+from pdscope.study.files import SCRATCH, STORE
+from pdscope.study.keys import code_key, file_digests, import_key, key, versions
+from pdscope.study.plan import VIDEO_LIBRARIES, Study, order_job
+from pdscope.study.pose_jobs import AlphaPoseJob, MagnifyJob, MediaPipeJob, PoseFileJob
+from pdscope.study.problems import Problem, Problems
 from pdscope.study.recording import Recording
+from pdscope.study.settings import PARAMS
 from pdscope.tremor.options import TrackingOptions
+from pdscope.tremor_type.settings import AlphaPoseSettings, Estimator
+from pdscope.video.magnification import Magnification
 
-POSES = STORE / "poses"
-
-
-class PoseJob(BaseModel):
-    """MediaPipe Pose on every frame of one video."""
-
-    path: Path
-    digest: str
-    options: TrackingOptions
-
-    def run(self, output: Path, threads: int) -> None:
-        """Save the poses, or why there are none. Any other failure saves nothing, to be tried again."""
-        from pdscope.pose.estimate import estimate_poses
-        from pdscope.pose.sequence import PoseSequence
-
-        with whole_file(output) as draft:
-            try:
-                estimate_poses(self.path, self.options, threads).save(draft)
-            except Unmeasurable as reason:
-                PoseSequence.save_refusal(draft, reason)
-            if digest(self.path) != self.digest:
-                raise InputError(f"{self.path} changed while the workflow ran; run it again")
+POSES, ALPHAPOSE = STORE / "poses", STORE / "alphapose"
+KEPT_VIDEOS, PASSING_VIDEOS = STORE / "magnified", SCRATCH / "magnified"
 
 
-def stored_poses(study: Study, recording: Recording) -> Path:
-    """The file of MediaPipe's poses from a recording's original video, for a rule to ask for."""
-    options = TrackingOptions(**recording.options.model_dump(include=set(TrackingOptions.model_fields)))
-    job = PoseJob(path=recording.path, digest=study.sheet.digests[recording.path], options=options)
-    code = code_key("video", "pose", "study/poses.py", "scripts/poses.py")
-    name = key(job.digest, options, code, versions(*VIDEO_LIBRARIES))
-    path, text = JOBS / f"{name}.json", job.model_dump_json()
-    if not path.exists() or path.read_text(encoding="utf-8") != text:
-        write_text(path, text)
-    return POSES / f"{name}.npz"
+def stored_poses(study: Study, recording: Recording, magnification: Magnification | None = None) -> Path:
+    """MediaPipe's poses from a recording's video."""
+    job = MediaPipeJob(**_video(study, recording), magnification=magnification)
+    return POSES / f"{_order(job, 'pdscope.pose.estimate')}.npz"
+
+
+def stored_file_poses(study: Study, recording: Recording, file: Path) -> Path:
+    """The poses in one of the files or folders that the sheet names."""
+    job = PoseFileJob(
+        **_video(study, recording), file=file, layout=study.settings.tremor_type.openpose_layout
+    )
+    return POSES / "read" / f"{_order(job, 'pdscope.pose.files', study.sheet.digests[file])}.npz"
+
+
+def stored_magnified(study: Study, recording: Recording, magnification: Magnification) -> Path:
+    """A recording's whole video, magnified. Unless kept, it is deleted once AlphaPose has read it."""
+    job = MagnifyJob(**_video(study, recording, whole=True), magnification=magnification)
+    folder = KEPT_VIDEOS if study.settings.tremor_type.keep_magnified else PASSING_VIDEOS
+    return folder / f"{_order(job, 'pdscope.video.encode')}.mp4"
+
+
+class AlphaPose:
+    """The user's installation. Its script, configuration and weights are in the keys; its place is not."""
+
+    def __init__(self, settings: AlphaPoseSettings) -> None:
+        self._folder = Path(os.path.expanduser(settings.folder or ""))  # noqa: PTH111 (pathlib's can raise)
+        python = Path(os.path.expanduser(settings.python or "")).absolute()  # noqa: PTH111
+        names = {"folder": alphapose.SCRIPT, "config": settings.config, "checkpoint": settings.checkpoint}
+        needed = {setting: self._folder / name for setting, name in names.items()}
+        faults = [f"{name}: there is no file {path}" for name, path in needed.items() if not path.is_file()]
+        if not (python.is_file() and os.access(python, os.X_OK)):
+            faults.append("python: should be the path of the Python in AlphaPose's environment")
+        if faults:
+            raise Problems(Problem(PARAMS, f"tremor_type.alphapose.{fault}") for fault in faults)
+        self._command = [str(python), alphapose.SCRIPT, "--cfg", settings.config]
+        self._command += ["--checkpoint", settings.checkpoint, *settings.options]
+        self._key = key(list(file_digests(needed.values()).values()), settings.options)
+
+    def stored_poses(self, study: Study, recording: Recording, magnification: Magnification | None) -> Path:
+        """Its poses from a recording's video. Another `box`, `start` or `end` does not run it again."""
+        shown = stored_magnified(study, recording, magnification).stem if magnification else "original"
+        job = AlphaPoseJob(**_video(study, recording, whole=True), folder=self._folder, command=self._command)
+        name = f"{shown}-{_order(job, 'pdscope.pose.alphapose', self._key, shown)}"
+        reading = PoseFileJob(**_video(study, recording), file=ALPHAPOSE / f"{name}.json")
+        return POSES / "alphapose" / f"{name}-{_order(reading, 'pdscope.pose.files', name)}.npz"
+
+
+def estimator_of(file: Path) -> Estimator:
+    return "openpose" if file.is_dir() and not (file / alphapose.RESULTS).is_file() else "alphapose"
+
+
+def _video(study: Study, recording: Recording, whole: bool = False) -> dict:
+    used = {"capture_fps"} if whole else set(TrackingOptions.model_fields)
+    options = TrackingOptions(**recording.options.model_dump(include=used))
+    if not recording.has_video:
+        return {"video": None, "digest": None, "options": options}
+    return {"video": recording.path, "digest": study.sheet.digests[recording.path], "options": options}
+
+
+def _order(job: MediaPipeJob | PoseFileJob | MagnifyJob | AlphaPoseJob, module: str, *more: str) -> str:
+    # Without the paths, so that a file can be moved or renamed and is not decoded again.
+    content = job.model_dump(exclude={"video", "file", "folder", "command"})
+    code = import_key(module, "pdscope.video.decode"), code_key("study/pose_jobs.py")
+    return order_job(job, key(content, more, code, versions(*VIDEO_LIBRARIES)))

@@ -10,6 +10,7 @@ from ruamel.yaml import YAML, MappingNode, YAMLError
 from pdscope.shortform.settings import ShortFormSettings
 from pdscope.study.problems import Problem, Problems, did_you_mean, explain
 from pdscope.tremor.options import MeasurementSettings
+from pdscope.tremor_type.settings import TremorTypeSettings
 
 PARAMS = Path("params.yaml")
 DEMO = "demo"
@@ -47,6 +48,7 @@ class Settings(_Section):
     demo: DemoSettings = DemoSettings()
     ratings: RatingSettings = RatingSettings()
     measurement: MeasurementSettings = MeasurementSettings()
+    tremor_type: TremorTypeSettings = TremorTypeSettings()
     shortform: ShortFormSettings = ShortFormSettings()
     report: ReportSettings = ReportSettings()
 
