@@ -35,12 +35,13 @@ def problems(*lines):
 def test_a_sheet_as_people_type_it():
     sheet = read(
         "Video File;Patient ID;TASK;Start (s);End;Left Rating;Right rating;Medication;Mirrored;"
-        "trunk_cm;box;Age",
-        "clips\\c.mp4;007;Resting;1,5 s;1:02;2,0;n/a;OFF;Yes;52 cm;(1, 2, 30, 40);71",
+        "trunk_cm;box;Age;Visit",
+        "clips\\c.mp4;007;Resting.;1,5 s;1:02;2,0;n/a;OFF;Yes;52 cm;(1, 2, 30, 40);71;1,0",
     )
     (row,) = sheet.recordings
     assert (row.path, row.participant, row.medication) == (Path("clips/c.mp4"), "007", "off")
     assert (row.left_rating, row.right_rating) == (2, None)
+    assert row.visit == "1"
     assert row.options.model_dump(exclude_none=True) == {
         **{"task": "rest", "start": 1.5, "end": 62, "mirrored": True, "trunk_cm": 52, "box": (1, 2, 30, 40)}
     }

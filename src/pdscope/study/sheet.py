@@ -153,6 +153,7 @@ def _cell_readers(table: Table, places: dict[str, int], scale: str) -> dict[str,
         "pose": lambda text: [file(each.strip(), os.path.exists) for each in text.split(";") if each.strip()],
         "accelerometer": lambda text: _locate(file(text), table.path),
         "task": _task,
+        "visit": lambda text: re.sub(r"^(\d+)[.,]0$", r"\1", text),  # as pandas saves whole numbers
         "diagnosis": lambda text: cells.choice(text, cells.DIAGNOSES, "PT, ET, DT, FT, NT or other"),
         "date": lambda text: cells.date(text, day_first),
         "capture_fps": lambda text: cells.quantity(text, table, "fps"),
@@ -168,8 +169,8 @@ def _cell_readers(table: Table, places: dict[str, int], scale: str) -> dict[str,
 
 def _task(text: str) -> str:
     task = " ".join(text.casefold().split())
-    if task in _TASKS:
-        return _TASKS[task]
+    if column_key(task) in _TASKS:
+        return _TASKS[column_key(task)]
     for name in ("postural", "rest"):
         if _misspells(task, name) and not task.startswith(name):
             raise ValueError(f"{text!r} looks like a misspelling of {name}")

@@ -5,6 +5,7 @@ import datetime
 import io
 import itertools
 import re
+import unicodedata
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -47,7 +48,7 @@ class Table:
 
 def column_key(name: str) -> str:
     """A header without regard to case, spaces and punctuation: `Left Rating` is `left_rating`."""
-    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_")
 
 
 def is_blank(text: str) -> bool:
