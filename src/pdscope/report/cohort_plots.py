@@ -159,8 +159,10 @@ def _size_axis(axes: Axes, sizes: pd.Series) -> None:
     edges = [axes.get_ylim()[0], *THRESHOLDS_CM, axes.get_ylim()[1]]
     for rating, (low, high) in enumerate(pairwise(edges), 1):
         axes.axhspan(low, high, color=GREY, alpha=0.045 * (rating - 1), linewidth=0, zorder=0)
-        place = {"xycoords": axes.get_yaxis_transform(), "va": "center", "color": GREY, "fontsize": 8}
-        axes.annotate(f"rated {rating}", (1.015, np.sqrt(low * high)), **place)
+        place = 1.015, np.sqrt(low * high)
+        axes.annotate(
+            f"rated {rating}", place, xycoords=("axes fraction", "data"), color=GREY, size=8, va="center"
+        )
 
 
 def _equal_axes(axes: Axes, sizes: pd.Series, x_label: str, y_label: str) -> None:
@@ -171,7 +173,8 @@ def _equal_axes(axes: Axes, sizes: pd.Series, x_label: str, y_label: str) -> Non
 
 
 def _category_axis(axes: Axes, label: str, names: list) -> None:
-    slant = {"rotation": 30, "ha": "right"} if sum(len(str(name)) + 2 for name in names) > 44 else {}
+    crowded = sum(len(str(name)) + 2 for name in names) > 44
+    slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if crowded else {}
     axes.set_xticks(range(len(names)), [str(name)[:20] for name in names], **slant)
     axes.set(xlabel=label, xlim=(-0.5, len(names) - 0.5))
     axes.grid(False, axis="x")
