@@ -6,3 +6,8 @@ from pdscope.study.files import WORKFLOW
 
 
 include: WORKFLOW / "Snakefile"
+
+
+rule all:
+    input:
+        "results/report.html",

@@ -141,7 +141,8 @@ def test_bad_input_stops_the_run_before_any_job(study):
 
 def test_the_demo_is_marked_and_one_line_leaves_it_behind(new_study):
     study = new_study("--demo")
-    study.build()
+    study.build("snakemake")
+    assert study.build() == {}
     assert study.metrics["measurement"]["generated_data"] is True
     assert study.metrics["measurement"]["truth"]["tremors_found"] >= 1
     for name in "results/report.html", f"results/{study.hands['P001', 'left']['page']}":

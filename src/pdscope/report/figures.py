@@ -51,7 +51,7 @@ def linked_dots(
     axes: Axes, x: Any, y: Any, links: Sequence[str], tips: Sequence[str], **style: Any
 ) -> PathCollection:
     """A scatter plot whose dots show a tip under the pointer, and open a page."""
-    style = {"s": 34, "alpha": 0.85, "linewidths": 0.5, "edgecolors": "white"} | style
+    style = {"s": 34, "alpha": 0.85, "linewidths": 0.5, "edgecolors": "white", **style}
     dots = axes.scatter(x, y, **style)
     dots.set_urls([f"{link}#{tip.encode().hex()}" for link, tip in zip(links, tips, strict=True)])
     return dots
