@@ -9,7 +9,7 @@ import pytest
 
 from pdscope.errors import InputError
 from pdscope.report.shortform import shortform_section
-from pdscope.shortform.job import ShortFormJob
+from pdscope.shortform.job import ShortFormJob, gather
 from pdscope.study.scaffold import create_study
 from pdscope.study.settings import Settings, load_settings
 
@@ -29,7 +29,7 @@ def section(**settings):
     planned = job(**settings)
     planned.check()
     planned.analyse(planned.stored("analysis.json").parent, threads=1)
-    return shortform_section(planned, planned.results())
+    return shortform_section(planned, gather(planned.stored("analysis.json")))
 
 
 def test_the_workflow_builds_the_section_with_sharded_spearman(downloads, tmp_path):
@@ -51,7 +51,7 @@ def test_the_workflow_builds_the_section_with_sharded_spearman(downloads, tmp_pa
 
 
 def test_without_tables_the_section_says_what_it_needs():
-    assert "shortform.training" in shortform_section(job(), job().results()).needs
+    assert "shortform.training" in shortform_section(job(), gather(None)).needs
     assert job().remote_form() is None
 
 

@@ -181,6 +181,14 @@ def test_wide_tables_and_long_forms(items, length):
         assert found.subsets[0].tolist() == best.tolist()
 
 
+def test_regressions_with_more_items_than_rows_tie():
+    values = np.random.default_rng(0).normal(size=(4, 16))
+    for distribution in (True, False):
+        moments = Moments.of(values, values.sum(axis=1))
+        found = search(moments, Space(16, 6), weights="free", keep=500, distribution=distribution)
+        assert listed(found) == list(combinations(range(16), 6))[:500]
+
+
 def test_repeats_count_as_copies_of_rows():
     values, repeats = ratings(0, 30, 8), np.random.default_rng(0).integers(0, 4, 30)
     copied = values.repeat(repeats, axis=0)

@@ -21,7 +21,7 @@ MOST_LISTED = 100
 
 
 def shortform_section(job: ShortFormJob, results: Json) -> Section:
-    """The section for `job.results()`."""
+    """The section for the results that `job.gather` gives."""
     if not job.sources:
         return Section(name="shortform", title="Short form", needs=NEEDS)
     task = job.task()

@@ -26,7 +26,7 @@ Pairs = Mapping[str, tuple[np.ndarray, np.ndarray]]  # for each data set
 def totals(sets: Mapping[str, np.ndarray]) -> Markup:
     figure, axes = new_figure(HALF)
     every = np.concatenate(list(sets.values()))
-    edges = _edges(every, 30)
+    edges = _edges(every)
     for name, total in sets.items():
         shares = np.histogram(total, edges)[0] / len(total)
         axes.stairs(shares, edges, fill=True, alpha=0.15, color=SET_COLOURS[name])
@@ -53,7 +53,7 @@ def item_means(training: Mapping[str, float], validation: Mapping[str, float]) -
 
 def spreads(panels: Mapping[str, Json], marks: Mapping[str, Json]) -> Markup:
     """A histogram over subsets for each metric, with the best forms marked."""
-    figure, row = new_figure((FULL[0], 2.9), ncols=len(panels), squeeze=False)
+    figure, row = new_figure((FULL[0], 3.1), ncols=len(panels), squeeze=False)
     titles = {"evs": "Explained variance", "pearson": "Pearson's r", "spearman": "Spearman's rho"}
     for axes, (metric, spread) in zip(row[0], panels.items(), strict=True):
         density = np.array(spread["counts"]) / np.diff(spread["edges"])
@@ -64,7 +64,7 @@ def spreads(panels: Mapping[str, Json], marks: Mapping[str, Json]) -> Markup:
             )
         axes.set(xlabel=titles[metric], yticks=[], title=f"{spread['subsets']:,} subsets")
         axes.spines["left"].set_visible(False)
-    row[0, 0].legend(loc="upper left")
+    figure.legend(*row[0, 0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
     return svg(figure)
 
 
@@ -117,7 +117,7 @@ def leaders(best: list[Json], remote: Json | None) -> Markup:
 def two_forms(remote: np.ndarray, any_item: np.ndarray) -> Markup:
     figure, axes = new_figure(HALF)
     points, counts = np.unique(np.column_stack([remote, any_item]), axis=0, return_counts=True)
-    sizes = 4 + 50 * (counts - 1) / max(counts.max() - 1, 4)
+    sizes = (4 if len(remote) > 500 else 20) + 50 * (counts - 1) / max(counts.max() - 1, 4)
     axes.scatter(*points.T, s=sizes, color=BLUE, alpha=0.6, linewidths=0, rasterized=True)
     axes.set(xlabel="Remote form's score", ylabel="Any-item form's score")
     return svg(figure)
@@ -159,7 +159,7 @@ def diagnostics(sets: Pairs) -> Markup:
     """For each data set: total against estimate, the residuals, and Bland and Altman's plot."""
     size = (FULL[0], 2.9 * len(sets))
     figure, grid = new_figure(size, nrows=len(sets), ncols=3, squeeze=False, sharex="col", sharey="col")
-    edges = _edges(np.concatenate([total - estimate for estimate, total in sets.values()]), 30)
+    edges = _edges(np.concatenate([total - estimate for estimate, total in sets.values()]))
     for (scatter, histogram, altman), (name, (estimate, total)) in zip(grid, sets.items(), strict=True):
         colour, error = SET_COLOURS[name], total - estimate
         _against_identity(scatter, estimate, total, colour)
@@ -217,8 +217,9 @@ def _dots(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str) -> None:
     axes.scatter(x, y, s=12 if len(x) > 100 else 24, color=colour, alpha=alpha, linewidths=0, rasterized=True)
 
 
-def _edges(values: np.ndarray, bars: int) -> np.ndarray:
+def _edges(values: np.ndarray) -> np.ndarray:
     """Bins of a whole width where the values are whole, since others would draw a comb."""
+    bars = int(np.clip(np.sqrt(len(values)), 6, 30))
     if (values % 1).any():
         return np.histogram_bin_edges(values, bars)
     width = max(np.ceil(np.ptp(values) / bars), 1)

@@ -30,9 +30,9 @@ class Distribution:
         figures = {"mean": mean, "sd": spread, **dict(zip(QUANTILES, centres[at], strict=True))}
         return {"subsets": total, **{name: round(float(value), 4) for name, value in figures.items()}}
 
-    def outline(self, bars: int = 100) -> dict[str, list[float]]:
+    def outline(self) -> dict[str, list[float]]:
         """A coarser histogram of the occupied range, for a figure."""
-        occupied = np.flatnonzero(self.counts)
+        occupied, bars = np.flatnonzero(self.counts), int(np.clip(np.sqrt(self.counts.sum()) / 2, 8, 100))
         first, stop = occupied[0], min(occupied[-1] + 1, len(self.counts) - 1)
         cuts = np.unique([*range(min(first, stop - 1), stop, max((stop - first) // bars, 1)), stop])
         return {

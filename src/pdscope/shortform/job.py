@@ -1,7 +1,7 @@
 """The short form's part of a study: its data, its keys, and the steps that the workflow runs."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -162,24 +162,6 @@ class ShortFormJob:
         with threadpool_limits(1):
             write_text(path, json.dumps(stability(self.task(), self.settings.bootstraps, threads)))
 
-    def results(self) -> dict[str, Any]:
-        """What the steps have stored, as one record."""
-        from pdscope.shortform.analysis import outline
-        from pdscope.shortform.search import Ranking
-        from pdscope.shortform.spearman import load_shard
-
-        if (stored := self.stored("analysis.json")) is None:
-            return {"version": 1, "reason": "the study has no rating tables"}
-        results = json.loads(stored.read_bytes())
-        results["stability"] = next((json.loads(path.read_bytes()) for path in self.stability()), {})
-        if shards := self.shards():
-            every = Ranking.merged([load_shard(path) for path in shards], keep=1)
-            assert every.distribution is not None
-            items = list(results["data"]["training"]["item_means"])
-            best = {"items": [items[at] for at in every.subsets[0]], "best": every.scores[0]}
-            results["spread"]["spearman_all"] = outline(every.distribution) | best
-        return results
-
     def _folder(self, *irrelevant: str) -> Path:
         scripts = [f"scripts/shortform_{step}.py" for step in ("analyse", "stability", "spearman")]
         code = code_key("shortform", "study/ratings", "study/tables.py", *scripts)
@@ -212,6 +194,27 @@ class ShortFormJob:
         if problems or task is None:
             raise Problems(problems)
         return task
+
+
+def gather(
+    analysis: Path | str | None, stability: Sequence[Path | str] = (), shards: Sequence[Path | str] = ()
+) -> dict[str, Any]:
+    """What the steps have stored, as one record."""
+    if not analysis:
+        return {"version": 1, "reason": "the study has no rating tables"}
+    results = json.loads(Path(analysis).read_bytes())
+    results["stability"] = next((json.loads(Path(path).read_bytes()) for path in stability), {})
+    if shards:
+        from pdscope.shortform.analysis import outline
+        from pdscope.shortform.search import Ranking
+        from pdscope.shortform.spearman import load_shard
+
+        every = Ranking.merged([load_shard(path) for path in shards], keep=1)
+        assert every.distribution is not None
+        items = list(results["data"]["training"]["item_means"])
+        best = {"items": [items[at] for at in every.subsets[0]], "best": every.scores[0]}
+        results["spread"]["spearman_all"] = outline(every.distribution) | best
+    return results
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from numba.extending import intrinsic
 
 BINS = 10_000  # bin b holds explained variances in [b, b + 1) / BINS; bin BINS holds 1
 COLLINEAR = 1e-10  # share of an item's variance below which the earlier items already hold it
+PERFECT = 1 - 1e-8  # regressions that explain more differ only by rounding, and tie at 1
 NUDGE = 1e-9  # of a bin, so that a score on an edge is not rounded into the bin below
 WORTH_BOUNDING = 200  # fewer sums than this, or an eighth as many regressions, are scored sooner than bounded
 BOUND_STEPS = 16
@@ -175,7 +176,8 @@ def _free_run(free: Free, tree: Tree, first: int, bins: np.ndarray) -> None:
             scores[t - one] = explained + cov * cov * _reciprocal(matrix[j, j] - slope * matrix[i, j])
             t += one
     for s in range(len(bins)):
-        bins[s] = np.int32(min(scores[s] * BINS + NUDGE, BINS))
+        scores[s] = 1.0 if scores[s] > PERFECT else scores[s]
+        bins[s] = np.int32(scores[s] * BINS + NUDGE)
 
 
 @inlined
@@ -340,7 +342,7 @@ def walk(
                         if sums is not None:
                             tally.scores[found] = _sum_score(sums, tree, path, suffixes - size + t)
                         if free is not None:  # rounded, so that duplicate items tie
-                            tally.scores[found] = min(np.rint(free.scores[t] * 1e11) / 1e11, 1.0)
+                            tally.scores[found] = np.rint(free.scores[t] * 1e11) / 1e11
                         tally.positions[found] = position + t
                         tally.reported[b] += 1
                         found += 1

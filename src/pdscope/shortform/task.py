@@ -165,7 +165,7 @@ def summarise(task: Task, rankings: dict[str, Ranking]) -> dict[str, Any]:
         best = zip(ranking.subsets[: task.options.top], ranking.scores, strict=False)
         return [entry(task.form(subset), evs) for subset, evs in best]
 
-    summary = {
+    summary: dict[str, Any] = {
         "rows_read": len(data.used),
         "rows_used": len(task.total),
         "rows_dropped": data.dropped(),
@@ -184,13 +184,15 @@ def summarise(task: Task, rankings: dict[str, Ranking]) -> dict[str, Any]:
             for kind, form in task.published().items()
         }
     if any_item.distribution is not None:
-        shares = np.bincount(any_item.subsets.ravel(), minlength=len(data.items)) / len(any_item.scores)
+        # In a small space the ranking may hold every subset, and so every item equally often.
+        leading = any_item.subsets[: min(task.options.keep, max(summary["subsets_scored"] // 10, 1))]
+        shares = np.bincount(leading.ravel(), minlength=len(data.items)) / len(leading)
         summary["distribution"] = {
             "evs": any_item.distribution.summary(),
             "pearson": any_item.distribution.root().summary(),
         }
         summary["item_frequency"] = {
-            "among_best": len(any_item.scores),
+            "among_best": len(leading),
             "share": dict(zip(data.items, shares.tolist(), strict=True)),
         }
     return summary | {"warnings": task.warnings()}

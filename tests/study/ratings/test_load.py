@@ -170,6 +170,15 @@ def test_legacy_states_and_the_post_dose_file(tmp_path):
     assert totals(load(folder))["1", "BL", "ON"] == 32
 
 
+def test_a_legacy_register_of_cohorts(tmp_path):
+    register = [{"PATNO": n, "ENROLL_CAT": name} for n, name in enumerate(("PD", "GENPD", "HC"), 1)]
+    write(download(tmp_path, people="1234") / "Patient_Status.csv", register)
+    assert load(tmp_path).dropped() == {"another cohort: control": 1, "another cohort: not listed": 1}
+    write(tmp_path / "Participant_Status.csv", [{"PATNO": 3, "COHORT": 1}])
+    with pytest.raises(InputError, match="row 4, column ENROLL_CAT: gives another cohort"):
+        load(tmp_path)
+
+
 def test_the_latest_of_equally_complete_repeats_is_used(tmp_path):
     stamps = {2: "2021-11-02 09:00:00.0", 3: "2021-11-02 10:00:00.0", 4: "2020-12-30 23:00:00.0"}
     data = load(
@@ -320,6 +329,22 @@ def test_survey_numbering_is_not_taken_for_the_mds_updrs(tmp_path):
     assert load(write(tmp_path / "survey.csv", [dict.fromkeys(names, 7)])).items == names
 
 
+def test_cells_that_look_like_item_numbers_are_not_taken_for_a_header(tmp_path):
+    (tmp_path / "t.csv").write_text("who,sad,tired\nP101,1.5,2.5\nP102,3.5,1.1\n")
+    assert load(tmp_path / "t.csv").total().tolist() == [4, 4.6]
+
+
+def test_a_row_of_totals_is_not_a_respondent(tmp_path):
+    body = "id,a,b\n" + "p,1,2\n" * 6
+    (tmp_path / "t.csv").write_text(body + "Total,6,12\nMean:,1,2\n")
+    data = load(tmp_path / "t.csv")
+    assert data.total().tolist() == [3] * 6
+    assert "t.csv, row 8: left out as a summary row." in data.warnings
+    (tmp_path / "t.csv").write_text(body + "all,6,12\n")
+    with pytest.raises(InputError, match="row 8: is the sum of the rows above"):
+        load(tmp_path / "t.csv")
+
+
 def test_codes_for_no_answer_are_not_added_up(tmp_path):
     with pytest.raises(InputError, match="row 4, column A_2: 99 lies far from the other answers"):
         load(survey(tmp_path, A_2=99))
@@ -331,7 +356,8 @@ def test_codes_for_no_answer_are_not_added_up(tmp_path):
 @pytest.mark.parametrize(
     "dates",
     [("03/2015", "11/2016"), ("Mar-15", "Nov-16"), ("3/1/2015", "11/1/2016"), ("01/03/2015", "01/11/2016"),
-     ("2015-03-01 00:00:00", "2016-11-01"), ("01.03.2015", "01.11.2016"), ("02/03/2015", "20/11/2016")],
+     ("2015-03-01 00:00:00", "2016-11-01"), ("01.03.2015", "01.11.2016"), ("02/03/2015", "20/11/2016"),
+     ("42064", "42675")],
 )  # fmt: skip
 def test_dates_as_spreadsheets_rewrite_them(dates):
     assert np.floor(months(dates)).tolist() == [2015 * 12 + 2, 2016 * 12 + 10]

@@ -22,7 +22,7 @@ class Visits:
     age: np.ndarray
     sex: np.ndarray
     stage: np.ndarray  # Hoehn and Yahr
-    row: np.ndarray  # in the table, where there is only one
+    row: np.ndarray  # in the table; 0 where several were joined
 
     def __getitem__(self, rows: np.ndarray) -> "Visits":
         return Visits(*(getattr(self, fact.name)[rows] for fact in fields(self)))

@@ -12,7 +12,9 @@ from pdscope.study.tables import HEADER_WITHIN, column_key
 
 _WORKBOOKS = {".xlsx", ".xlsm"}
 _SUFFIXES = {".csv", ".tsv", ".txt", *_WORKBOOKS}
-_ABOUT_PEOPLE = re.compile(r"participant_status|(^|_)demographics|age_at_visit|case_control|^participants$")
+_ABOUT_PEOPLE = re.compile(
+    r"pa(rticipa|tie)nt_status|(^|_)demographics|age_at_visit|case_control|^participants$"
+)
 _FEWEST_RATINGS = 3  # on one line; a data dictionary names one or two
 
 

@@ -26,8 +26,8 @@ ROLES = {
     "born": "birthdt",
     "sex": "sex gender",
     "stage": "nhy code_upd2hy_hoehn_and_yahr_stage hoehn_yahr hoehn_and_yahr hy h_y",
-    "cohort": "cohort_definition case_control_other_latest case_control_other_at_baseline cohort "
-    "diagnosis group",
+    "cohort": "cohort_definition enroll_cat case_control_other_latest case_control_other_at_baseline "
+    "cohort diagnosis group",
 }
 _ROLE_KEYS = {key for keys in ROLES.values() for key in keys.split()}
 
@@ -86,7 +86,9 @@ def _rating_at(item: Item, words: list[str]) -> str | None:
 
 
 def is_known(column: str) -> bool:
-    return column_key(column) in _ROLE_KEYS or rating_named(column) is not None
+    """Whether this is surely a column's name. `1.5` and `P101` could as well be a value and an id."""
+    doubtful = re.fullmatch(r"[a-z]?[\W_]*(\d[.,]\d+|\d{3})", column.casefold())
+    return column_key(column) in _ROLE_KEYS or (rating_named(column) is not None and not doubtful)
 
 
 def is_total(column: str) -> bool:

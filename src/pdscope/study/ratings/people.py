@@ -50,9 +50,6 @@ def describe(
         number("first_age") + np.nan_to_num(elapsed) / 12,
     ]
     stage = fact("", lambda sheet: sheet.numbers("stage"), np.nan)
-    row = np.zeros(len(keys), int)
-    if len(leads) == 1 and len(leads[0]) == len(keys):
-        row[:] = leads[0].table.row_numbers
     cohort = fact("cohort", visits.cohorts, "")
     if registers := [sheet for sheet in people if any(visits.cohorts(sheet))]:
         _require_agreement(registers)
@@ -66,7 +63,7 @@ def describe(
         age=_first_known(ages),
         sex=fact("sex", visits.sexes, ""),
         stage=np.where(stage <= 5, stage, np.nan),
-        row=row,
+        row=np.zeros(len(keys), int),
     ), cohort
 
 
@@ -75,12 +72,12 @@ def _first_known(choices: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def _require_agreement(registers: list[Sheet]) -> None:
-    seen: dict[str, tuple[str, Sheet]] = {}
+    seen: dict[str, tuple[bool, Sheet]] = {}
     for sheet in registers:
         for row, (person, cohort) in enumerate(
             zip(sheet.text("participant"), visits.cohorts(sheet), strict=True)
         ):
-            if cohort and seen.setdefault(person, (cohort, sheet))[0] != cohort:
+            if cohort and seen.setdefault(person, (cohort == "pd", sheet))[0] != (cohort == "pd"):
                 message = (
                     f"gives another cohort for this participant than {seen[person][1].path.name}; keep one"
                 )

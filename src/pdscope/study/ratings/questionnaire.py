@@ -15,12 +15,15 @@ from pdscope.study.ratings.sheet import Sheet
 
 
 def assemble(sheet: Sheet, options: TableOptions) -> Dataset:
-    warnings: list[str] = []
+    warnings = list(sheet.notes)
     items = _chosen(sheet, options.items, "items", warnings) or _evident_items(sheet, warnings)
     total_items = _chosen(sheet, options.total, "total", warnings) or items
     names = [name for name in sheet.table.columns if name in {*items, *total_items}]
     values = sheet.answers(names)
+    if len(values) > 5 and values[-1].any() and np.allclose(values[-1], np.nansum(values[:-1], axis=0)):
+        raise Problems([sheet.problem("is the sum of the rows above it; remove it", len(values) - 1)])
     facts, _ = describe([sheet], [], visits.visit_keys(sheet), visits.states(sheet)[0], warnings)
+    facts.row[:] = sheet.table.row_numbers
     nameless = (facts.participant == "") & ("participant" in sheet.roles)
     cause = np.select([nameless, np.isnan(values).any(axis=1)], [NO_ID, "an answer is missing"], "").astype(
         object

@@ -16,6 +16,7 @@ from pdscope.study.tables import Table, column_key, is_blank, read_table
 
 UNABLE_TO_RATE = ("101", "UR")
 MOST_PROBLEMS = 20
+_SUMMARIES = {"total", "totals", "grand_total", "sum", "mean", "average", "median", "sd", "min", "max"}
 _USUAL_CODES = {-999, -99, -9, -8, -7, 77, 88, 98, 99, 101, 777, 888, 999, 9999}
 
 
@@ -24,15 +25,16 @@ class Sheet:
     table: Table
     options: TableOptions
     meanings: Mapping[str, str]  # the user's column map
+    notes: list[str]
 
     @classmethod
     def read(cls, path: Path, options: TableOptions, meanings: Mapping[str, str]) -> "Sheet":
         def known(name: str) -> bool:
-            asked = any(matching(selector, [name], False) for selector in options.items)
+            asked = name[:1].isalpha() and any(matching(s, [name], False) for s in options.items if s != "*")
             return asked or name.casefold() in meanings or name == options.id or is_known(name)
 
         try:
-            return cls(read_table(path, known), options, meanings)
+            table = read_table(path, known)
         except Problems as found:
             raise Problems(
                 replace(p, message=f"{p.message}; {LOST_ZERO}")
@@ -40,6 +42,14 @@ class Sheet:
                 else p
                 for p in found.problems
             ) from None
+        end = len(table.rows)
+        while end and column_key(next(filter(None, table.rows[end - 1]))) in _SUMMARIES:
+            end -= 1
+        notes = [
+            f"{path.name}, row {number}: left out as a summary row." for number in table.row_numbers[end:]
+        ]
+        body = replace(table, rows=table.rows[:end], row_numbers=table.row_numbers[:end])
+        return cls(body, options, meanings, notes)
 
     @property
     def path(self) -> Path:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import numpy as np
 
@@ -16,7 +16,8 @@ _DATE_FORMATS = (
     "%d %b %Y", "%d.%m.%Y", "%m.%Y", "%Y",
 )  # fmt: skip
 _COHORTS = {
-    "pd": "pd parkinson_s_disease parkinsons_disease parkinson_disease parkinson_s parkinsons parkinson case",
+    "pd": "pd parkinson_s_disease parkinsons_disease parkinson_disease parkinson_s parkinsons parkinson case "
+    "genpd regpd",
     "control": "control controls healthy_control healthy_controls healthy hc",
     "prodromal": "prodromal",
     "swedd": "swedd",
@@ -82,6 +83,8 @@ def months(cells: Sequence[str]) -> np.ndarray:
 
 
 def _date(text: str, formats: Sequence[str]) -> datetime | None:
+    if re.fullmatch(r"\d{5}", text):  # a spreadsheet's count of days
+        return datetime(1899, 12, 30) + timedelta(int(text))
     for pattern in formats:
         with suppress(ValueError):
             return datetime.strptime(text, pattern)
@@ -98,7 +101,9 @@ def sexes(sheet: Sheet) -> list[str]:
 def cohorts(sheet: Sheet) -> list[str]:
     """`pd`, `control` and so on. Where a table's own groups are not diagnoses (sites, arms), they are ""."""
     words = _COHORT_OF
-    official = column_key(sheet.roles.get("cohort", "")).startswith(("cohort_definition", "case_control"))
+    official = column_key(sheet.roles.get("cohort", "")).startswith(
+        ("cohort_def", "enroll_cat", "case_control")
+    )
     if sheet.has("patno", "cohort") and not official:
         words, official = words | {"1": "pd", "2": "control", "3": "swedd", "4": "prodromal"}, True
     cells = sheet.text("cohort")
