@@ -25,6 +25,7 @@ SUBSETS_A_SECOND = {"sum": 1.5e9, "free": 2.5e8}  # on one core, without pruning
 MOST_CORE_HOURS = 6  # at those speeds; an older core could need days
 TASK_SECONDS = 0.02
 MOST_TASKS = 20_000
+SPARE = 2**20  # subsets held beyond those to keep, at most
 TALLY = 2**16  # subsets that a thread reports before the bar is raised
 
 
@@ -158,7 +159,7 @@ class _Walker:
         while position < task.stop:
             with self.lock:
                 self._tighten_bound()
-                report_from = max(int(self.bar * BINS) - 1, 0)
+                report_from = max(int((self.bar - bounds.SLACK) * BINS), 0)
             sieve = Sieve(report_from, self.watched, min(report_from, self.lowest_watched))
             position, found = walk(self.tree, sums, free, sieve, self.bound, tally, position, task.stop)
             if found:
@@ -215,9 +216,12 @@ class _Walker:
     def _take(self, scores: np.ndarray, positions: np.ndarray) -> None:
         if self.rivals is not None:
             self._count_ahead(self.rivals.scores, scores, positions)
+        # Counting by bin raises the bar for far less than sorting would.
+        from_top = np.sum([tally.reported for tally in self.tallies], axis=0)[::-1].cumsum()
+        self.bar = max(self.bar, (BINS - int(np.searchsorted(from_top, self.keep))) / BINS - bounds.SLACK)
         good = scores >= self.bar
         self.best.append((scores[good], positions[good]))
-        if sum(len(batch) for batch, _ in self.best) >= 1.5 * self.keep:
+        if sum(len(batch) for batch, _ in self.best) >= self.keep + min(10 * self.keep, SPARE):
             self._trim()
 
     def _count_ahead(self, rival_scores: np.ndarray, scores: np.ndarray, positions: np.ndarray) -> None:
@@ -232,7 +236,11 @@ class _Walker:
         self.ahead += np.bincount(first_beaten, minlength=len(self.ahead) + 1).cumsum()[:-1]
 
     def _trim(self) -> tuple[np.ndarray, np.ndarray]:
-        scores, positions = map(np.concatenate, zip(*self.best, strict=True))
+        good = [np.flatnonzero(scores >= self.bar) for scores, _ in self.best]
+        scores, positions = (
+            np.concatenate([batch[rows] for batch, rows in zip(batches, good, strict=True)])
+            for batches in zip(*self.best, strict=True)
+        )
         if len(scores) >= self.keep:
             self.bar = np.partition(scores, -self.keep)[-self.keep]
             kept, tied = scores > self.bar, np.flatnonzero(scores == self.bar)
