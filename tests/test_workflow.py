@@ -51,7 +51,7 @@ def test_a_dot_opens_its_recording(study, tab):
     tab.goto((study.path / "results/report.html").as_uri())
     assert tab.locator("h2").first.inner_text() == "Findings"
     assert tab.locator(".banner, img").count() == 0
-    assert "broken.mp4" in tab.locator("#failures ~ .scroll").first.inner_text()
+    assert "broken.mp4" in tab.locator("#failures ~ details").first.inner_text()
     tab.locator(".plot a", has_text=ODD_ID).first.locator("use, path").last.click()
     assert tab.locator("h1").inner_text() == ODD_VIDEO
     assert ODD_ID in tab.locator("header").inner_text()

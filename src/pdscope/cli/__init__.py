@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from pdscope.cli import assess, magnify, shortform, study
+from pdscope.cli import assess, importers, magnify, shortform, study
 from pdscope.errors import InputError
 from pdscope.study.system import missing_library
 
@@ -18,6 +18,7 @@ app = typer.Typer(
 app.add_typer(shortform.app, name="shortform")
 app.command()(assess.assess)
 app.command()(magnify.magnify)
+app.add_typer(importers.app, name="import")
 app.command()(study.init)
 app.command()(study.check)
 

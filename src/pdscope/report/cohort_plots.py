@@ -18,6 +18,7 @@ from pdscope.report.html import BLUE, GREEN, GREY, INK, PINK, SIDE_COLOURS, SKY,
 from pdscope.tremor.rating import THRESHOLDS_CM
 from pdscope.tremor.signal import BAND_HZ
 
+_CROWD = 400  # dots or lines
 _GROUP_COLOURS = (GREEN, PINK, INK, YELLOW, SKY, GREY)  # blue and orange always mean left and right
 
 
@@ -64,9 +65,9 @@ def size_along(series: pd.DataFrame, label: str) -> Markup:
     points = np.column_stack([x, series[SIZE].clip(SMALLEST_CM)])
     starts = np.flatnonzero(series.series.diff() != 0)
     colours = series.hand.iloc[starts].map(SIDE_COLOURS)
-    axes.add_collection(
-        LineCollection(np.split(points, starts[1:]), colors=colours, linewidths=1.2, alpha=0.45)
-    )
+    lines = LineCollection(np.split(points, starts[1:]), colors=colours, linewidths=1.2, clip_on=False)
+    lines.set(alpha=np.clip(30 / len(starts), 0.05, 0.45), rasterized=len(starts) > _CROWD)
+    axes.add_collection(lines)
     _dots(axes, series, x, series[SIZE], series.hand, zorder=3)
     _size_axis(axes, series[SIZE])
     return _finish(figure)
@@ -117,7 +118,7 @@ def _dots(
     axes: Axes, rows: pd.DataFrame, x: pd.Series, y: pd.Series, groups: pd.Series, **style: Any
 ) -> None:
     """A colour and a shape for each group. Rows without tremor are hollow."""
-    style["s"] = 34 if len(rows) < 400 else 12
+    style["s"] = 34 if len(rows) < _CROWD else 12
     x, y = (values.clip(SMALLEST_CM) if SIZE in str(values.name) else values for values in (x, y))
     for name, colour, marker in zip(sorted(groups.unique()), cycle(_GROUP_COLOURS), cycle("osD^vPX")):
         colour = SIDE_COLOURS[name] if groups.name == "hand" else colour

@@ -52,7 +52,7 @@ def linked_dots(
 ) -> PathCollection:
     """A scatter plot whose dots show a tip under the pointer, and open a page."""
     style = {"s": 34, "alpha": 0.85, "linewidths": 0.5, "edgecolors": "white", **style}
-    dots = axes.scatter(x, y, **style)
+    dots = axes.scatter(x, y, clip_on=False, in_layout=False, **style)  # browsers clip each dot slowly
     dots.set_urls([f"{link}#{tip.encode().hex()}" for link, tip in zip(links, tips, strict=True)])
     return dots
 

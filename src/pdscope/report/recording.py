@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageColor
+from pydantic import BaseModel
 
 from pdscope.report.html import SIDE_COLOURS, render
 from pdscope.study.files import write_text
@@ -29,10 +30,12 @@ def write_page(
     details: Mapping[str, str] | None = None,
     generated: bool = False,
     report: str | None = None,
+    verdict: BaseModel | None = None,
 ) -> None:
     """Write a self-contained page. It holds no pixel of the video, unless `frame` (upright RGB) is given.
 
     `details` are facts to list under the title, and `report` is a link back to the study's report.
+    `verdict` is a trained model's, from `models.apply`.
     """
     evidence = assessment.evidence
     page = render(
@@ -44,6 +47,7 @@ def write_page(
         details=details or {},
         generated=generated,
         report=report,
+        verdict=verdict,
     )
     write_text(path, page)
 

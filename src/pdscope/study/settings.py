@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
 from ruamel.yaml import YAML, MappingNode, YAMLError
 
+from pdscope.severity.settings import SeveritySettings
 from pdscope.shortform.settings import ShortFormSettings
 from pdscope.study.problems import Problem, Problems, did_you_mean, explain
 from pdscope.tremor.options import MeasurementSettings
@@ -48,6 +49,7 @@ class Settings(_Section):
     demo: DemoSettings = DemoSettings()
     ratings: RatingSettings = RatingSettings()
     measurement: MeasurementSettings = MeasurementSettings()
+    severity: SeveritySettings = SeveritySettings()
     tremor_type: TremorTypeSettings = TremorTypeSettings()
     shortform: ShortFormSettings = ShortFormSettings()
     report: ReportSettings = ReportSettings()
