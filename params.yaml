@@ -38,7 +38,7 @@ shortform:
   bootstraps: 200  # searches that show how stable each item is
   curve_length: 8  # up to 12
   spearman_sample: 20000
-  spearman_shards: 0  # jobs for Spearman's correlation of every subset: about an hour of one core in all
+  spearman_shards: 0  # jobs for Spearman's correlation of every subset: half an hour of one core in all
 
 report:
   title: Parkinson's disease study

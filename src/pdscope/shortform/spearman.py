@@ -18,7 +18,7 @@ from pdscope.study.files import whole_file
 
 BLOCK = 4096  # subsets
 MOST_LEVELS = 255  # of one item, for a sum to be ranked by counting
-SECONDS_A_ROW = {True: 1e-9, False: 1.5e-7}  # for one subset, by counting or by sorting
+SECONDS_A_ROW = {True: 5e-10, False: 1.5e-7}  # for one subset, by counting or by sorting
 PATIENCE = 5  # seconds of one core for the best subsets, and again for the sample
 
 

@@ -57,6 +57,7 @@ def _items_in_use(
     wanted = [ITEMS[name] for name in ITEMS if name in {*items, *total_items} and name not in present]
     if lacking := [(item, rating) for item in wanted for rating in item.ratings if rating not in present]:
         absent = {item.part for item, _ in lacking} - {ITEM_OF[rating].part for rating in present}
+        absent -= {item.part for item in ITEMS.values() if item not in wanted}
         listed = [f"Part {part}" for part in PARTS if part in absent]
         listed += [rating for item, rating in lacking if item.part not in absent]
         message = f"has no column for {', '.join(listed)}"
@@ -64,7 +65,7 @@ def _items_in_use(
             message += f" ({LOST_ZERO})"
         if len(sheets) > 1 and {"1.1", "1.7"} & set(listed):
             message += " (PPMI has Part I in two files, and both are needed)"
-        advice = "Add what is lacking, give a column map (columns), or choose the items to use (items)"
+        advice = "Add what is lacking, or give a column map (columns). A search can also do without (items)"
         place = sheets[0].path if len(sheets) == 1 else sheets[0].path.parent
         raise Problems([Problem(place, f"{message}. {advice}")])
     if not options.items and not options.total and len(parts) < len(PARTS):
