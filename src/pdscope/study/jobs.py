@@ -10,6 +10,7 @@ from pdscope.study.files import whole_file, write_text
 from pdscope.study.keys import digest
 from pdscope.tremor.options import MeasurementSettings, RecordingOptions, TrackingOptions
 from pdscope.tremor.result import Assessment
+from pdscope.tremor.tracks import Tracks
 
 _REFUSAL = "unmeasurable"
 
@@ -65,9 +66,17 @@ class MeasureJob(BaseModel):
 
     def _assess(self, tracks: Path) -> Assessment:
         from pdscope.tremor.measure import measure
-        from pdscope.tremor.tracks import Tracks
 
-        with np.load(tracks) as stored:
-            if _REFUSAL in stored:
-                return Assessment.failure(self.video, str(stored[_REFUSAL]))
-        return measure(Tracks.load(tracks), self.video, self.options, self.settings)
+        try:
+            stored = load_tracks(tracks)
+        except Unmeasurable as reason:
+            return Assessment.failure(self.video, str(reason))
+        return measure(stored, self.video, self.options, self.settings)
+
+
+def load_tracks(path: Path) -> Tracks:
+    """What a `TrackJob` saved. Raises Unmeasurable if that was a refusal."""
+    with np.load(path) as stored:
+        if _REFUSAL in stored:
+            raise Unmeasurable(str(stored[_REFUSAL]))
+    return Tracks.load(path)
