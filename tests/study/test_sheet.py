@@ -106,3 +106,9 @@ def test_pose_files_can_stand_for_a_video():
     Path("clips/0.json").write_text("[]")
     assert read("pose,participant,capture_fps", "clips,P1,60").digests != sheet.digests
     assert "capture_fps" in problems("pose,participant", "clips,P1")[2, "pose"]
+
+
+def test_an_accelerometer_and_its_side():
+    sheet = read("video,participant,accelerometer,accelerometer_side", "a.mp4,P1,clips/0.json,R")
+    assert sheet.rows[0].accelerometer_side == "right"
+    assert Path("clips/0.json") in sheet.digests

@@ -15,6 +15,7 @@ _YES = ("yes", "y", "true", "t", "1", "1_0", "x")
 _NO = ("no", "n", "false", "f", "0", "0_0")
 YES_NO = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 ON_OFF = {"on": "on", "off": "off"}  # a yes could mean that the person takes medication at all
+SIDES = {"left": "left", "l": "left", "right": "right", "r": "right"}
 DIAGNOSES = {name.lower(): name for name in ("PT", "ET", "DT", "FT", "NT", "other")}
 
 _YEAR_LAST = re.compile(r"(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b")

@@ -21,6 +21,7 @@ class Recording(BaseModel):
     has_video: bool = True  # if not, `video` and `path` name the first of `poses`
     poses: tuple[Path, ...] = ()  # files or folders of a pose estimator's output
     accelerometer: Path | None = None
+    accelerometer_side: Side | None = None  # the hand that wore it
     participant: str
     options: RecordingOptions = RecordingOptions()
     left_rating: float | None = None

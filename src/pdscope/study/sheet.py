@@ -22,7 +22,7 @@ COLUMNS = (
     *("video", "participant"),
     *("task", "start", "end", "left_rating", "right_rating", "diagnosis", "medication", "dbs"),
     *("visit", "date", "site", "holdout", "mirrored", "capture_fps", "trunk_cm", "px_per_cm", "box"),
-    *("pose", "accelerometer"),
+    *("pose", "accelerometer", "accelerometer_side"),
 )
 RATING_SCALES = {"mds-updrs": (4, 1.0), "tetras": (4, 0.5), "bain-findley": (10, 1.0)}  # top, step
 
@@ -152,6 +152,7 @@ def _cell_readers(table: Table, places: dict[str, int], scale: str) -> dict[str,
         "video": file,
         "pose": lambda text: [file(each.strip(), os.path.exists) for each in text.split(";") if each.strip()],
         "accelerometer": lambda text: _locate(file(text), table.path),
+        "accelerometer_side": lambda text: cells.choice(text, cells.SIDES, "left or right"),
         "task": _task,
         "visit": lambda text: re.sub(r"^(\d+)[.,]0$", r"\1", text),  # as pandas saves whole numbers
         "diagnosis": lambda text: cells.choice(text, cells.DIAGNOSES, "PT, ET, DT, FT, NT or other"),
