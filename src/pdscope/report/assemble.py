@@ -25,7 +25,8 @@ def metrics_json(sections: list[Section]) -> str:
 
 def report_html(sections: list[Section], settings: Settings) -> str:
     """The report of the study in the working directory."""
-    used = settings.model_dump(mode="json", exclude=None if settings.is_demo else {"demo"})
+    values = settings.model_dump(mode="json")
+    used = values if settings.is_demo else _without_demo(values)
     libraries = versions("pdscope", "snakemake", *VIDEO_LIBRARIES, *REPORT_LIBRARIES)
     return render(
         "report.html",
@@ -37,6 +38,13 @@ def report_html(sections: list[Section], settings: Settings) -> str:
         settings=yaml.safe_dump(used, sort_keys=False, allow_unicode=True),
         libraries={"Python": platform.python_version()} | libraries,
     )
+
+
+def _without_demo(values: Any) -> Any:
+    """Settings less every section named `demo`, which a real study does not use."""
+    if not isinstance(values, dict):
+        return values
+    return {name: _without_demo(each) for name, each in values.items() if name != "demo"}
 
 
 def _rounded(value: Any) -> Any:
