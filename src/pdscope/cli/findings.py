@@ -4,10 +4,14 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 
 from pdscope.tremor.result import Assessment, HandAssessment
+
+if TYPE_CHECKING:
+    from pdscope.models.apply import Verdict
 
 
 @contextmanager
@@ -33,6 +37,24 @@ def show(assessment: Assessment, *, in_full: bool) -> None:
         typer.echo(f"  scale  {assessment.px_per_cm:.1f} px/cm{uncertainty} ({assessment.scale_source})")
     for warning in assessment.warnings:
         typer.echo(f"warning: {assessment.video}: {warning}", err=True)
+
+
+def show_verdict(video: str, verdict: "Verdict", *, in_full: bool) -> None:
+    """Print a model's probabilities if `in_full`. Failures and warnings always go to standard error."""
+    answered = {name: each for name, each in verdict.predictions.items() if each.probabilities}
+    if in_full and answered:
+        origin = ", trained on GENERATED data" if verdict.generated else ""
+        typer.echo(f"  model  {verdict.kind}{origin}: {verdict.predicts}")
+        for name, prediction in answered.items():
+            shares = ", ".join(
+                f"{label}: {share:.0%}" for label, share in (prediction.probabilities or {}).items()
+            )
+            typer.echo(f"  {name:5}  predicted {prediction.label} ({shares})")
+    failures = [
+        f"no prediction ({name}): {each.reason}" for name, each in verdict.predictions.items() if each.reason
+    ]
+    for warning in failures + verdict.warnings:
+        typer.echo(f"warning: {video}: {warning}", err=True)
 
 
 def _describe(hand: HandAssessment) -> str:

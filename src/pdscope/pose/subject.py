@@ -1,11 +1,11 @@
 """Choose one person, keep to them from key frame to key frame, and place their hands."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pdscope.pose.mediapipe import BodyAxis, find_body, find_hands, find_people
-from pdscope.pose.skeleton import ARMS, Hand, Joint, Skeleton
+from pdscope.pose.skeleton import ARMS, SHOULDERS, Hand, Joint, Skeleton
 from pdscope.video.frame import Frame, Region
 
 Box = tuple[float, float, float, float]
@@ -20,10 +20,11 @@ class HandPlace:
     wrist: np.ndarray
     length_px: float
     joints: np.ndarray | None = None  # (21, 2)
+    apparent_px: float = np.nan  # its length by its own joints
 
     @classmethod
     def of(cls, hand: Hand) -> "HandPlace":
-        return cls(hand.centre, hand.joints[0, :2], hand.length_px, hand.joints[:, :2])
+        return cls(hand.centre, hand.joints[0, :2], hand.length_px, hand.joints[:, :2], hand.length_px)
 
     def within(self, region: Region) -> "HandPlace":
         """The same place in the pixels of a crop."""
@@ -41,12 +42,17 @@ class Sighting:
     hands: dict[str, HandPlace]
 
     def other_skin(self, side: str) -> list[HandPlace]:
-        """What might be taken for part of one hand: the other hand, and the face."""
-        others = [place for name, place in self.hands.items() if name != side]
-        if self.body is None:
-            return others
-        nose = self.body.points[Joint.NOSE]
-        return [*others, HandPlace(nose, nose, 0.5 * _body_px(self.body))]
+        """What might be taken for part of one hand: the other hand, its own forearm, and the face."""
+        own, others = self.hands[side], [place for name, place in self.hands.items() if name != side]
+        towards_elbow = (
+            own.wrist - own.centre if self.body is None else self.body.points[ARMS[side][1]] - own.wrist
+        )
+        forearm = own.wrist + 0.55 * own.length_px * towards_elbow / (np.linalg.norm(towards_elbow) + 1e-9)
+        others.append(HandPlace(forearm, forearm, 0.55 * own.length_px))
+        if self.body is not None:
+            nose = self.body.points[Joint.NOSE]
+            others.append(HandPlace(nose, nose, 0.55 * _body_px(self.body)))
+        return others
 
 
 class Subject:
@@ -69,13 +75,26 @@ class Subject:
         """The subject's body and hands, or hands alone where no body is made out."""
         if (body := self.locate(frame)) is not None:
             skeleton = body[0].facing_camera()
-            places = {side: _place_hand(frame, skeleton, side) for side in ARMS}
-            return Sighting(skeleton, {side: place for side, place in places.items() if place is not None})
+            places = {side: place for side in ARMS if (place := _place_hand(frame, skeleton, side))}
+            confirmed = any(place.joints is not None for place in places.values())
+            if confirmed or not self._is_close_hand(skeleton, find_hands(frame, self._view(frame))):
+                return Sighting(skeleton, places)
+            self._body, self.has_company = None, False
         if self._body is not None and self.has_company:  # any hands might be someone else's
             return Sighting(None, {})
         hands = self._name_sides(find_hands(frame, self._view(frame)))
+        # A hand that is not made out, because it is blurred or too near, is looked for where it was.
+        missed = {
+            side: HandPlace(place.centre, place.wrist, place.length_px)
+            for side, place in self._lone_hands.items()
+        }
         self._lone_hands |= hands
-        return Sighting(None, hands)
+        return Sighting(None, missed | hands)
+
+    def _is_close_hand(self, skeleton: Skeleton, hands: list[Hand]) -> bool:
+        """The body model can take a hand that fills the picture for a small person."""
+        known = [hand.length_px for hand in hands] + [place.length_px for place in self._lone_hands.values()]
+        return max(known, default=0) > _body_px(skeleton)
 
     def _follow(self, frame: Frame) -> Body | None:
         body = self._body and find_body(frame, self._body[1])
@@ -90,12 +109,13 @@ class Subject:
     def _search(self, frame: Frame) -> Body | None:
         view = self._view(frame)
         bodies = self._bodies(frame, find_people(frame, view), rounds=2)
-        if not bodies:
-            bodies = self._bodies(frame, find_people(frame, _middle(view, frame.size)), rounds=2)
-        if not bodies and not self._lone_hands:
-            bodies = self._bodies(frame, _guessed_axes(view), rounds=3)
-        largest_hand = max((hand.length_px for hand in find_hands(frame, view)), default=0)
-        bodies = [body for body in bodies if _body_px(body[0]) > largest_hand]  # a close hand passes for one
+        # Whoever was found may be a clinician, beside a patient who is far off or whose face is hidden.
+        if not any(_is_posing(body[0], view) for body in bodies):
+            bodies += self._bodies(frame, find_people(frame, _middle(view, frame.size)), rounds=2)
+        if not any(_is_posing(body[0], view) for body in bodies) and not self._lone_hands:
+            guessed = self._bodies(frame, _guessed_axes(view), rounds=3)
+            bodies += [body for body in guessed if any(body[0].shows(arm[:3]) for arm in ARMS.values())]
+        bodies = [body for body in bodies if not self._is_close_hand(body[0], [])]
         if not bodies:
             return None
         best = max(bodies, key=lambda body: _prominence(body[0], view))
@@ -140,9 +160,22 @@ def _body_px(skeleton: Skeleton) -> float:
     return max(skeleton.trunk_px, 1.35 * skeleton.shoulders_px)
 
 
+def _off_centre(skeleton: Skeleton, view: Region) -> float:
+    return abs((skeleton.neck[0] - view.x) / view.width - 0.5)
+
+
+def _faces_camera(skeleton: Skeleton) -> bool:
+    return skeleton.facing_camera() is skeleton
+
+
+def _is_posing(skeleton: Skeleton, view: Region) -> bool:
+    return _off_centre(skeleton, view) < 0.12 and _faces_camera(skeleton)
+
+
 def _prominence(skeleton: Skeleton, view: Region) -> float:
-    off_centre = abs((skeleton.neck[0] - view.x) / view.width - 0.5)
-    return _body_px(skeleton) * (1 - 1.5 * off_centre) * (0.2 + float(skeleton.confidence.mean()))
+    centrality = np.exp(-((_off_centre(skeleton, view) / 0.3) ** 2))
+    facing = 1 if _faces_camera(skeleton) else 0.5
+    return float(_body_px(skeleton) * centrality * facing * (0.2 + skeleton.confidence.mean()))
 
 
 def _middle(view: Region, size: tuple[int, int]) -> Region:
@@ -161,12 +194,16 @@ def _guessed_axes(view: Region) -> list[BodyAxis]:
 
 
 def _settle(frame: Frame, axis: BodyAxis, rounds: int) -> Body | None:
+    """Look again and again, each time where the last look points. An imagined body does not stay put."""
+    necks = []
     for _ in range(rounds):
         body = find_body(frame, axis)
         if body is None:
             return None
-        axis = body[1]
-    return body
+        skeleton, axis = body
+        necks.append(skeleton.neck)
+    steady = np.linalg.norm(necks[-1] - necks[-2]) < 0.15 * _body_px(skeleton)
+    return body if steady and any(skeleton.shows([joint]) for joint in SHOULDERS) else None
 
 
 def _place_hand(frame: Frame, skeleton: Skeleton, side: str) -> HandPlace | None:
@@ -187,5 +224,6 @@ def _place_hand(frame: Frame, skeleton: Skeleton, side: str) -> HandPlace | None
         if gap(hand) < min(length, gap(hand, other)) and 0.5 < hand.length_px / length < 2.2
     ]
     if own:
-        return HandPlace.of(min(own, key=gap))
+        place = HandPlace.of(min(own, key=gap))  # a hand that points at the camera passes for a small one
+        return replace(place, length_px=max(place.length_px, 0.9 * length))
     return HandPlace(centre, skeleton.points[wrist], length) if skeleton.shows([wrist]) else None

@@ -17,7 +17,7 @@ class RoomClip:
     """Small copies of the whole picture, from a key frame on."""
 
     def __init__(self, frame: Frame, sighting: Sighting) -> None:
-        self._region = Region.whole(frame.size, 520)
+        self._region = Region.whole(frame.size, 660)
         self._sighting = sighting
         self._pictures: list[np.ndarray] = []
 
@@ -28,7 +28,11 @@ class RoomClip:
         """The room's movement in picture pixels, and the points that it was taken from."""
         stack = np.stack(self._pictures)[:, None]
         half, trust = halve(stack), self._trust()
-        coarse, middle, fine = _edges(halve(half), trust, 5), _edges(half, trust, 8), _edges(stack, trust, 8)
+        coarse, middle, fine = (
+            _edges(halve(half), trust, 150),
+            _edges(half, trust, 250),
+            _edges(stack, trust, 900),
+        )
         warps = still(len(stack))
         if min(len(coarse), len(middle), len(fine)) < 12:
             return warps, np.empty((0, 2))
@@ -55,20 +59,27 @@ class RoomClip:
             for arm in ARMS.values():
                 paint(body.points[arm[1:]], 0.25 * body.trunk_px, 0)
         for place in hands.values():
-            forearm = place.centre + (8 if body is None else 1) * (place.wrist - place.centre)
-            paint(np.array([place.centre, forearm]), (0.7 if body is None else 1.1) * place.length_px, 0)
+            # A close hand leaves little of the room in view, so it gets a narrower berth.
+            berth = (0.25 if body is None else 0.7) + 0.3 * (place.joints is None)
+            hand = np.vstack([place.centre, place.wrist if place.joints is None else place.joints])
+            paint(hand, berth * place.length_px, 0)
+            if body is None:
+                forearm = place.centre + np.outer([0, 8], place.wrist - place.centre)
+                paint(forearm, 0.35 * place.length_px, 0)
         return trust
 
 
-def _edges(stack: Stack, trust: np.ndarray, cell: int) -> Layer:
-    """The steepest trusted pixel of each cell, weighted so that no one sharp edge rules."""
+def _edges(stack: Stack, trust: np.ndarray, count: int) -> Layer:
+    """About `count` trusted edge pixels from all over the picture, weighted so that no one edge rules."""
     picture = stack[0, 0]
-    slope = cv2.magnitude(*(cv2.Sobel(picture, cv2.CV_32F, *axis, scale=1 / 8) for axis in ((1, 0), (0, 1))))
+    slope = np.hypot(*(cv2.Sobel(picture, cv2.CV_32F, *axis, scale=1 / 8) for axis in ((1, 0), (0, 1))))
     trust = cv2.resize(trust, picture.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    rows, columns = (side // cell for side in picture.shape)
-    score = (slope * trust * (slope > _MIN_SLOPE))[: rows * cell, : columns * cell]
-    best = score.reshape(rows, cell, columns, cell).swapaxes(1, 2).reshape(rows, columns, -1).argmax(axis=2)
-    y, x = np.mgrid[:rows, :columns] * cell + np.divmod(best, cell)
+    local_top = slope >= 0.7 * cv2.dilate(slope, np.ones((5, 5), np.uint8))
+    edges = np.flatnonzero(local_top & (slope > _MIN_SLOPE) & (trust > 0))
+    # Drawn by the root of their trust and weighted by it again, few samples go to the body of a furnished room.
+    root = np.sqrt(trust.flat[edges])
+    turn = np.floor(np.cumsum(root) * min(count / max(root.sum(), 1), 1 / root.max(initial=1e-3)))
+    drawn = np.diff(turn, prepend=0) > 0
     weights = np.zeros_like(slope)
-    weights[y, x] = (score[y, x] > 0) * trust[y, x] / (1 + slope[y, x] / 8)
+    weights.flat[edges[drawn]] = root[drawn] / (1 + slope.flat[edges[drawn]] / 8)
     return Layer.of(stack, weights[None])

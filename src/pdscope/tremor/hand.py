@@ -41,11 +41,11 @@ class HandClip:
         self._crops.append(frame.yuv(self._region))
 
     def has_left(self) -> bool:
-        """Whether the latest frame differs from the first where the hand was."""
+        """Whether none of the latest frames, which span a cycle of tremor, looks like the first."""
         centre, reach = self._place.centre, 0.4 * self._place.length_px
         left, top, right, bottom = np.maximum([*(centre - reach), *(centre + reach)], 0).astype(int)
-        first, latest = (self._crops[i][0, top:bottom, left:right] for i in (0, -1))
-        return not first.size or cv2.absdiff(first, latest).mean() > 0.6 * first.std()
+        first, *latest = (crop[0, top:bottom, left:right] for crop in [self._crops[0], *self._crops[-12:]])
+        return not first.size or min(cv2.absdiff(first, crop).mean() for crop in latest) > 0.4 * first.std()
 
     def follow(self, camera: Warps) -> HandPath | None:
         """The hand's path, or None if no hand is there. `camera` is the room's movement in the picture."""
@@ -107,9 +107,10 @@ def _in_sight(layer: Layer, warps: Warps) -> np.ndarray:
 
 def _part_centres(mask: np.ndarray, features: np.ndarray) -> list[np.ndarray]:
     """Points far from each other, favouring corners such as fingertips, which can be followed alone."""
-    pixels = np.argwhere(mask)[:, ::-1].astype(float)
     brightness, likeness = (np.abs(cv2.cornerMinEigenVal(channel, 5)[mask]) for channel in features)
-    merit = (brightness + 0.1 * likeness) ** 0.25
+    corner = brightness + 0.1 * likeness
+    usable = corner >= 0.06 * np.percentile(corner, 95)  # not on a bare forearm, say
+    pixels, merit = np.argwhere(mask)[usable, ::-1].astype(float), corner[usable] ** 0.25
     centres, gap = [pixels.mean(axis=0)], np.full(len(pixels), np.inf)
     while len(centres) < PARTS:
         gap = np.minimum(gap, np.hypot(*(pixels - centres[-1]).T))
@@ -134,11 +135,11 @@ def _follow_part(
     explained = 1 - part.unsteadiness(own) @ part.weight / unexplained
     slope = part.slope(own, 4)
     contrast, axes = np.linalg.eigh((slope.T * part.weight) @ slope)
-    # A straight edge says nothing of movement along itself.
-    trust = np.interp(contrast / (contrast[1] + 1e-9), (0.08, 0.22), (0, 1)) * np.interp(
-        explained, (0.1, 0.3), (0, 1)
-    )
-    return rigid + (apply(own, centre[None])[:, 0] - rigid) @ (axes * trust) @ axes.T
+    offset = apply(own, centre[None])[:, 0] - rigid
+    # A straight edge says nothing of movement along itself, and a large offset must explain much.
+    needed = np.interp(np.linalg.norm(offset.std(axis=0)), (0.2, 1.5), (0.1, 0.35))
+    trust = np.interp(contrast / (contrast[1] + 1e-9), (0.08, 0.22), (0, 1))
+    return rigid + offset @ (axes * trust * np.clip((explained - needed) / 0.2, 0, 1)) @ axes.T
 
 
 def _outline(mask: np.ndarray) -> np.ndarray:

@@ -47,7 +47,7 @@ def _place(base: Array, motion: Array, centre: Array, warp: Array) -> None:
 
 
 @_compiled
-def _dot(weights: Array, seen: Array, look: Array) -> float:
+def _dot(weights: Array, seen: Array, look: Array) -> np.float32:
     total = np.float32(0)
     for i in range(len(seen)):
         total += weights[i] * (seen[i] - look[i])
@@ -55,7 +55,7 @@ def _dot(weights: Array, seen: Array, look: Array) -> float:
 
 
 @_compiled
-def _mismatch(weight: Array, seen: Array, look: Array) -> float:
+def _mismatch(weight: Array, seen: Array, look: Array) -> np.float32:
     total = np.float32(0)
     for i in range(len(seen)):
         total += weight[i] * abs(seen[i] - look[i])
@@ -113,7 +113,7 @@ def chain(
     stack: Array, base: Array, xy: Array, channel: Array, weight: Array,
     steps: Array, centre: Array, reach: int, unknowns: int,
 ) -> Array:  # fmt: skip
-    """Carry a pose along `steps`, matching against one anchor frame for as long as the look stays the same."""
+    """Carry a pose along `steps`, matching against one anchor frame while the look stays the same."""
     n, frames = len(xy), len(stack)
     warps, poses, trial, spare = base.copy(), np.zeros((frames, 9)), np.zeros(9), base[0].copy()
     look, seen = np.empty(n, np.float32), np.empty(n, np.float32)

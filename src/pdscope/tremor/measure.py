@@ -10,7 +10,7 @@ from pdscope.tremor.movement import Movement, largest_movement
 from pdscope.tremor.options import MeasurementSettings, RecordingOptions
 from pdscope.tremor.posture import Posture, find_postures, held_s, stretches
 from pdscope.tremor.rating import SLIGHT_CM, rate_tremor
-from pdscope.tremor.result import SIDES, Assessment, Evidence, HandAssessment
+from pdscope.tremor.result import SIDES, Assessment, Evidence, HandAssessment, Side
 from pdscope.tremor.rhythm import spectrum
 from pdscope.tremor.scale import Scale, find_scale
 from pdscope.tremor.signal import BAND_HZ, MAX_GAP_S, in_band, resample
@@ -47,9 +47,9 @@ def measure(
         warnings=warnings,
         fps=round(tracks.fps, 2),
         duration_s=round(tracks.duration_s, 2),
-        px_per_cm=scale and round(scale.px_per_cm, 3),
-        scale_source=scale and scale.source,
-        scale_uncertainty=scale and round(scale.uncertainty, 2),
+        px_per_cm=round(scale.px_per_cm, 3) if scale else None,
+        scale_source=scale.source if scale else None,
+        scale_uncertainty=round(scale.uncertainty, 2) if scale else None,
         hands=findings,
         evidence=Evidence(signals, evidence.sketch(tracks, sides, movements, [hand.keys for hand in hands])),
     )
@@ -75,7 +75,8 @@ class _Hand:
         if options.start is not None and options.end is not None:
             self.postures = [self._followed]
         else:
-            centre_cm = self.parts.mean(axis=1) / self.px_per_cm
+            places = np.nanmean(self.parts, axis=0)  # the median part moves with the palm, not a finger
+            centre_cm = (np.median(self.parts - places, axis=1) + places.mean(axis=0)) / self.px_per_cm
             self.postures = find_postures(centre_cm, self._rate, options.task, settings)
         if self.postures:
             start, end = self._span(self.postures[0])
@@ -133,7 +134,7 @@ class _Hand:
                 not movement.constancy or other.peak_amplitude > 2 * movement.peak_amplitude
             ):
                 start, end = self._span(posture)
-                yield f"more tremor, which is not rated, shows in another posture from {start:.1f} to {end:.1f} s"
+                yield f"more tremor shows in a posture that is not rated, from {start:.1f} to {end:.1f} s"
 
     def failure(self) -> str:
         needed = self._settings.min_held_s
@@ -181,6 +182,6 @@ def _gap_warnings(tracks: Tracks) -> Iterator[str]:
         yield f"frames are missing in {len(gaps)} places: {left_out} of the gaps are too long to bridge"
 
 
-def _joint_reason(findings: dict) -> str:
+def _joint_reason(findings: dict[Side, HandAssessment]) -> str | None:
     left, right = (findings[side].reason for side in SIDES)
     return left if left == right else f"left: {left}; right: {right}"

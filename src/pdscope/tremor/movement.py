@@ -8,7 +8,7 @@ from pdscope.tremor.posture import Posture
 from pdscope.tremor.rhythm import Rhythm, dominant_frequency, find_rhythm
 from pdscope.tremor.signal import in_band, main_axis, runs
 
-_DOUBT = 1.5  # noise floors taken off each part's size, so that a badly followed part does not win
+_DOUBT = 1.5  # noise floors taken off each part's size
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,23 @@ class Movement:
     @property
     def peak_amplitude(self) -> float:
         """The largest size kept up for a second: of the tremor, if there is any."""
-        return float(self.joined("sustained")[self.joined("tremor") | (self.constancy == 0)].max())
+        return float(self.joined("sustained")[self._telling].max())
 
     @property
     def noise_floor(self) -> float:
         """From the quieter windows, since a gesture hides tremor only while it lasts."""
         return float(np.quantile(self.joined("noise"), 0.35))
+
+    @property
+    def trusted_size(self) -> float:
+        """What parts compete on. Noise and a size reached only briefly are signs of bad tracking."""
+        usual = np.median(self.joined("envelope")[self._telling])
+        return float(usual + self.peak_amplitude) / 2 - _DOUBT * self.noise_floor
+
+    @property
+    def _telling(self) -> np.ndarray:
+        """The samples with tremor, or all if there are none."""
+        return self.joined("tremor") | (self.constancy == 0)
 
     @property
     def frequency_hz(self) -> float | None:
@@ -65,4 +76,4 @@ def largest_movement(
         positions = [path[stretch] @ axis for stretch in posture]
         rhythms = [find_rhythm(position, rate, smallest, signal_to_noise) for position in positions]
         movements.append(Movement(part, axis, positions, rhythms, rate))
-    return max(movements, key=lambda m: (m.constancy > 0, m.peak_amplitude - _DOUBT * m.noise_floor))
+    return max(movements, key=lambda movement: (movement.constancy > 0, movement.trusted_size))

@@ -48,7 +48,9 @@ def find_scale(tracks: Tracks, hand: int, keys: np.ndarray, options: RecordingOp
     else:
         part, error = "shoulders", _OF_SHOULDERS
         at_trunk = np.median([body.shoulders_px for body in bodies]) / SHOULDERS_CM
-    nearness = float(np.median([_nearness(body, SIDES[hand], at_trunk, tracks.size) for body in bodies]))
+    nearness = float(
+        np.median([_nearness(body, SIDES[hand], float(at_trunk), tracks.size) for body in bodies])
+    )
     if at_hand is not None:
         nearness *= np.clip(at_hand / at_trunk / nearness, 1 / nearness, 1.5) ** _HAND_SIZE_WEIGHT
     between_people = _BETWEEN_PEOPLE if options.trunk_cm is None else 0

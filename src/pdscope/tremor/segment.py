@@ -44,8 +44,9 @@ class Segment:
     def add(self, frame: Frame) -> None:
         self.time_s.append(frame.time_s)
         if self._hands:
-            for clip in (self._room, *self._hands.values()):
-                clip.add(frame)
+            self._room.add(frame)
+        for clip in self._hands.values():
+            clip.add(frame)
 
     def is_settled(self) -> bool:
         """Whether the hands are still where the key frame showed them."""

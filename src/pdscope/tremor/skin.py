@@ -66,17 +66,12 @@ def segment(
 ) -> tuple[SkinModel, np.ndarray] | None:
     """The colour model and mask of the hand at about `place`, in crop pixels, or None if there is no skin."""
     away, length = _distance(place, yuv.shape[1:]), place.length_px
-    core, reach, clear = (0.3, 0.75, 0.6) if place.joints is None else (0.03, 0.3, 0.15)
-    y, x = np.ogrid[: yuv.shape[1], : yuv.shape[2]]
-    along = (place.centre - place.wrist) / max(
-        float(np.linalg.norm(place.centre - place.wrist)), 0.3 * length
-    )
-    beyond_wrist = (x - place.wrist[0]) * along[0] + (y - place.wrist[1]) * along[1] > -0.3 * core * length
-    possible = (away < reach) & (beyond_wrist | (away < 0.1))
+    core, reach, clear = (0.3, 0.8, 0.6) if place.joints is None else (0.03, 0.45, 0.15)
+    possible = away < reach
     for other in others:
         theirs = _distance(other, away.shape)
         if other.joints is None and place.joints is not None:  # bones are better evidence than a centre
-            possible &= (away < 0.07) | (theirs > 0.65)
+            possible &= (away < 0.07) | (theirs > 0.5)
         else:
             possible &= away * length <= theirs * other.length_px
     skin_like = _skin_like(yuv)
@@ -88,14 +83,16 @@ def segment(
         if not (belief * mask).any():
             return None
         model = SkinModel.fit(yuv, belief * mask, _surroundings(away - clear))
-        mask = possible & (model.matte(yuv) > 128)
+        mask = possible & (model.matte(yuv) > 128 + 250 * np.maximum(away - clear, 0))  # far out, be surer
     opened = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_ERODE, np.ones((3, 3), np.uint8))
     labels = cv2.connectedComponents(opened)[1]
     votes = np.bincount(labels.ravel(), (belief * opened).ravel())
     kept = (votes > (0.5 if place.joints is None else 0.01) * votes.max())[labels]
     mask &= cv2.dilate(kept.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
-    if mask.sum() < 0.03 * length**2 or (place.joints is None and skin_like[mask].mean() < 0.3):
+    if mask.sum() < 0.03 * length**2:
         return None
+    if place.joints is None and (skin_like[mask].mean() < 0.3 or model.matte(yuv)[mask].mean() < 165):
+        return None  # not skin, or no different from its surroundings
     return model, mask
 
 

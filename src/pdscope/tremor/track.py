@@ -7,7 +7,6 @@ from contextlib import closing
 from pathlib import Path
 
 import cv2
-import numba
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -33,7 +32,7 @@ def track(
     progress: Callable[[float], None] = lambda share: None,
 ) -> Tracks:
     """Follow both hands through a video. The result is the same for any number of threads."""
-    threads = threads or numba.config.NUMBA_DEFAULT_NUM_THREADS  # the cores that this process may use
+    threads = threads or cv2.getNumberOfCPUs()  # those that this process may use
     source, subject = Video(Path(video), options.capture_fps), Subject(options.box)
     window = _Window(source, options, progress)
     cv2.setNumThreads(1)  # the crops are too small to share out
@@ -165,8 +164,8 @@ def _body(path: SegmentPaths) -> np.ndarray:
 
 
 def _hand_lengths(path: SegmentPaths) -> list[float]:
-    places = [path.sighting.hands.get(side) for side in SIDES]
-    return [np.nan if place is None or place.joints is None else place.length_px for place in places]
+    hands = path.sighting.hands
+    return [hands[side].apparent_px if side in hands else np.nan for side in SIDES]
 
 
 def _subject_warnings(subject: Subject, options: TrackingOptions) -> Iterator[str]:

@@ -21,13 +21,13 @@ class Video:
 
     def __init__(self, path: Path, capture_fps: float | None = None) -> None:
         self.path = path
-        with self._stream() as stream:
-            packets = islice(stream.container.demux(stream), _PROBED_PACKETS)
+        with self._open() as (container, stream):
+            packets = islice(container.demux(stream), _PROBED_PACKETS)
             stamps = {p.dts if p.pts is None else p.pts for p in packets} - {None}
             if len(stamps) < 2 or stream.time_base is None:
                 raise Unmeasurable("the file holds a single picture or no timed frames, not a video")
             shown_fps = frame_rate(np.array(list(stamps)) * float(stream.time_base))
-            self.stated_duration_s = (stream.container.duration or 0) / av.time_base
+            self.stated_duration_s = (container.duration or 0) / av.time_base
         self.fps = capture_fps or shown_fps
         self.slowdown = self.fps / shown_fps  # seconds in a player for each real second
         if round(self.fps, 1) < NYQUIST_FPS:
@@ -38,11 +38,11 @@ class Video:
 
     def frames(self, threads: int = 1) -> Generator[Frame]:
         """Every frame in order. Time starts at the first one shown."""
-        with self._stream() as stream:
+        with self._open() as (container, stream):
             stream.thread_type, stream.thread_count = "AUTO", threads
             pixel_aspect = float(stream.sample_aspect_ratio or 1)
             first, latest = None, -np.inf
-            for decoded in stream.container.decode(stream):
+            for decoded in container.decode(stream):
                 time = decoded.time
                 if time is None or time <= latest:  # AVI stores no presentation times
                     time = max(latest + self.slowdown / self.fps, 0)
@@ -50,7 +50,7 @@ class Video:
                 yield Frame(decoded, time - first, pixel_aspect)
 
     @contextmanager
-    def _stream(self) -> Iterator[av.VideoStream]:
+    def _open(self) -> Iterator[tuple[av.container.InputContainer, av.VideoStream]]:
         if not self.path.is_file():
             raise InputError(f"{self.path}: there is no such file")
         if self.path.stat().st_size == 0:
@@ -63,7 +63,7 @@ class Video:
                 streams = [s for s in container.streams.video if not s.disposition & cover_art]
                 if not streams:
                     raise Unmeasurable("the file holds no video, only sound or data")
-                yield streams[0]
+                yield container, streams[0]
         except (av.InvalidDataError, av.EOFError, av.DecoderNotFoundError, av.PatchWelcomeError) as error:
             raise Unmeasurable(f"the file is damaged, cut short or not a video ({error.strerror})") from error
 

@@ -73,7 +73,7 @@ class Frame:
         if decoded.format.name not in ("yuv420p", "yuvj420p"):
             decoded = decoded.reformat(format="yuv420p")
         self._planes = [
-            np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: plane.height : field, : plane.width]
+            np.asarray(plane, np.uint8).reshape(-1, plane.line_size)[: plane.height : field, : plane.width]
             for plane in decoded.planes
         ]
 
