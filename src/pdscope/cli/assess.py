@@ -1,6 +1,7 @@
 """`pdscope assess`: measure videos without setting up a study."""
 
 import json
+from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,6 +11,8 @@ import typer
 from pdscope.errors import InputError
 
 if TYPE_CHECKING:
+    from pdscope.models.apply import Verdict
+    from pdscope.models.bundle import Bundle
     from pdscope.tremor.options import RecordingOptions
     from pdscope.tremor.result import Assessment
 
@@ -34,32 +37,57 @@ def assess(
     box: Annotated[
         tuple[float, float, float, float] | None, Option(metavar="X Y W H", help="Pixels around the subject.")
     ] = None,
+    model: Annotated[
+        Path | None,
+        Option(metavar="PATH", help="Also give the probabilities of a model that a study trained."),
+    ] = None,
     show_frame: Annotated[
         bool, Option("--show-frame", help="Put a frame, face included, on the page.")
     ] = False,
 ) -> None:
     """Measure each hand's tremor in Hz and cm, and rate it on the MDS-UPDRS."""
     from pdscope.cli import findings
-    from pdscope.tremor.assess import assess as assess_video
 
     options = _checked(
         start=start, end=end, task=task, mirrored=mirrored, capture_fps=capture_fps,
         trunk_cm=trunk_cm, px_per_cm=px_per_cm, box=box,
     )  # fmt: skip
+    bundle = None
+    if model is not None:
+        from pdscope.models.bundle import Bundle
+
+        bundle = Bundle.load(model)
     if out is not None:
         out.mkdir(parents=True, exist_ok=True)
     records = []
     for video, name in zip(videos, _page_names(videos), strict=True):
         with findings.progress_bar(video) as progress:
-            assessment = assess_video(video, options, progress=progress)
+            assessment, verdict = _judge(video, options, bundle, progress)
         findings.show(assessment, in_full=not as_json)
+        if verdict is not None:
+            findings.show_verdict(assessment.video, verdict, in_full=not as_json)
         if out is not None:
-            _write_page(assessment, video, out / name, show_frame)
-        records.append(assessment.model_dump())
+            _write_page(assessment, verdict, video, out / name, show_frame)
+        records.append(assessment.model_dump() | ({"model": verdict.model_dump()} if verdict else {}))
     if as_json:
         print(json.dumps(records, indent=2, allow_nan=False))
     if any(record["status"] == "failed" for record in records):
         raise typer.Exit(1)
+
+
+def _judge(
+    video: Path, options: "RecordingOptions", bundle: "Bundle | None", progress: Callable[[float], None]
+) -> "tuple[Assessment, Verdict | None]":
+    if bundle is None:
+        from pdscope.tremor.assess import assess as assess_video
+
+        return assess_video(video, options, progress=progress), None
+    import cv2
+
+    from pdscope.models.apply import Case, apply_model
+
+    case = Case(video, options, cv2.getNumberOfCPUs(), progress)
+    return case.assess(), apply_model(bundle, case)
 
 
 def _checked(**given: object) -> "RecordingOptions":
@@ -88,11 +116,13 @@ def _page_names(videos: list[Path]) -> list[str]:
     return list(names.values())
 
 
-def _write_page(assessment: "Assessment", video: Path, page: Path, show_frame: bool) -> None:
+def _write_page(
+    assessment: "Assessment", verdict: "Verdict | None", video: Path, page: Path, show_frame: bool
+) -> None:
     from pdscope.report.recording import write_page
     from pdscope.video.decode import picture_at
 
     evidence = assessment.evidence
     frame = picture_at(video, evidence.sketch.time_s) if show_frame and evidence else None
-    write_page(assessment, page, frame=frame)
+    write_page(assessment, page, frame=frame, verdict=verdict)
     typer.echo(f"wrote {page}", err=True)

@@ -1,6 +1,6 @@
 """Apply any trained model to a video."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -12,8 +12,8 @@ from pydantic import BaseModel
 
 from pdscope.errors import InputError, Unmeasurable
 from pdscope.models.bundle import GENERATED, Bundle, Card
-from pdscope.tremor.options import RecordingOptions
-from pdscope.tremor.result import Status
+from pdscope.tremor.options import MeasurementSettings, RecordingOptions
+from pdscope.tremor.result import Assessment, Status
 
 if TYPE_CHECKING:
     from pdscope.tremor.tracks import Tracks
@@ -31,12 +31,30 @@ class Case:
     video: Path
     options: RecordingOptions
     threads: int
+    progress: Callable[[float], None] = lambda share: None
+
+    @property
+    def tracks(self) -> "Tracks":
+        if isinstance(self._tracked, str):
+            raise Unmeasurable(self._tracked)
+        return self._tracked
+
+    def assess(self, settings: MeasurementSettings | None = None) -> Assessment:
+        """What `tremor.assess` gives, from the same tracks that a model uses."""
+        from pdscope.tremor.measure import measure
+
+        if isinstance(self._tracked, str):
+            return Assessment.failure(str(self.video), self._tracked)
+        return measure(self._tracked, str(self.video), self.options, settings or MeasurementSettings())
 
     @cached_property
-    def tracks(self) -> "Tracks":
+    def _tracked(self) -> "Tracks | str":
         from pdscope.tremor.track import track
 
-        return track(self.video, self.options, self.threads)
+        try:
+            return track(self.video, self.options, self.threads, self.progress)
+        except InputError as error:
+            return str(error)
 
 
 class Prediction(BaseModel):
@@ -65,6 +83,16 @@ class Verdict(Card):
     warnings: list[str]
     predictions: dict[str, Prediction]
 
+    @property
+    def record(self) -> str:
+        """Its held-out scores, in words."""
+        scores = [
+            f"{name.replace('_', ' ')} {value:.4g}"
+            for name, value in self.scores.items()
+            if value is not None
+        ]
+        return ", ".join(scores) or "none could be computed"
+
 
 def apply_model(bundle: Bundle, case: Case) -> Verdict:
     """What a model makes of a video. One that it cannot use gives a failed prediction, with the reason."""
@@ -75,6 +103,8 @@ def apply_model(bundle: Bundle, case: Case) -> Verdict:
     if (task := card.preprocessing.get("task")) and task.lower() != case.options.task.lower():
         warnings.append(f"This model was trained on the {task} task, not on {case.options.task}.")
     try:
+        if not case.video.is_file():
+            raise Unmeasurable("there is no such file")
         predictions = import_module(STUDIES[card.study]).predict(bundle, case)
     except Unmeasurable as reason:
         predictions = {"video": Prediction.failure(str(reason))}

@@ -63,7 +63,9 @@ class Bundle:
                 for label in file.offset_keys():
                     number, name = label.split("/", 1)
                     members.setdefault(int(number), {})[name] = file.get_tensor(label)
-            return cls(Card.model_validate(card), [members[number] for number in range(max(members) + 1)])
+            if not members:
+                raise InputError(f"{path} holds no model: its study had too little to learn from")
+            return cls(Card.model_validate(card), [members[number] for number in range(len(members))])
         except (SafetensorError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} is damaged, or is not a pdscope model") from error
 

@@ -13,10 +13,14 @@ from pydantic import (
 )
 
 
-class TrainingSettings(BaseModel):
-    """Adam, with a rate that falls on a plateau of the validation loss, or at fixed steps."""
+class Strict(BaseModel):
+    """Settings that refuse an unknown name."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class TrainingSettings(Strict):
+    """Adam, with a rate that falls on a plateau of the validation loss, or at fixed steps."""
 
     epochs: PositiveInt = 250
     batch_size: PositiveInt = 8
@@ -28,3 +32,16 @@ class TrainingSettings(BaseModel):
     stop_rate: NonNegativeFloat = 5e-6  # training ends once the rate is this low
     seed: NonNegativeInt = 0
     device: Literal["auto", "cpu", "cuda"] = "auto"
+
+
+class AugmentationSettings(Strict):
+    """How far a clip may be changed, either way."""
+
+    flip: float = Field(default=0.5, ge=0, le=1)  # a probability
+    brightness: float = Field(default=0.1, ge=0, lt=1)
+    contrast: float = Field(default=0.1, ge=0, lt=1)
+    saturation: float = Field(default=0.3, ge=0, le=1)
+    hue: float = Field(default=0.1, ge=0, le=0.5)  # of the colour wheel
+    rotation: float = Field(default=30, ge=0, le=180)  # degrees
+    translation: float = Field(default=0.1, ge=0, le=0.5)  # of the side
+    scale: tuple[PositiveFloat, PositiveFloat] = (0.9, 1.5)

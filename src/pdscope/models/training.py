@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
@@ -101,6 +102,20 @@ def train(
         progress(history[-1])
     network.load_state_dict(best)
     return network.eval(), history
+
+
+def reporter(name: str, interval_s: float = 10) -> Callable[[Epoch], None]:
+    """Progress for a job: every epoch to standard error, its log, and some to the terminal."""
+    shown = time.monotonic()
+
+    def report(epoch: Epoch) -> None:
+        nonlocal shown
+        print(epoch, file=sys.stderr, flush=True)
+        if time.monotonic() - shown >= interval_s:
+            print(f"{name}, {epoch}", flush=True)
+            shown = time.monotonic()
+
+    return report
 
 
 def best_epoch(history: list[Epoch]) -> Epoch:
