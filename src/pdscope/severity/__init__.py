@@ -1,0 +1,1 @@
+"""Tremor severity from pixels, after Duque-Quiceno et al. 2024, beside three simpler models."""

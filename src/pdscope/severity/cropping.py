@@ -1,0 +1,42 @@
+"""The job that cuts one recording's clips. No rating and no training setting enters it."""
+
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from pdscope.errors import InputError, Unmeasurable
+from pdscope.severity.settings import CropSettings
+from pdscope.study.files import whole_file
+from pdscope.study.jobs import load_tracks
+from pdscope.study.keys import digest
+from pdscope.tremor.options import MeasurementSettings, RecordingOptions
+from pdscope.tremor.result import SIDES
+
+
+def window_settings(settings: MeasurementSettings) -> MeasurementSettings:
+    """Only those that move the time window, so that a change of the others decodes nothing."""
+    return MeasurementSettings(
+        min_held_s=settings.min_held_s, max_held_speed_cm_s=settings.max_held_speed_cm_s
+    )
+
+
+class CropJob(BaseModel):
+    path: Path
+    digest: str
+    options: RecordingOptions
+    measurement: MeasurementSettings
+    settings: CropSettings
+
+    def run(self, tracks: Path, output: Path, threads: int) -> None:
+        """Save each hand's clip, or why it has none. Any other failure saves nothing, to be tried again."""
+        from pdscope.severity.clips import hand_clips, save_clips
+
+        try:
+            followed = load_tracks(tracks)
+            clips = hand_clips(self.path, followed, self.options, self.measurement, self.settings, threads)
+        except Unmeasurable as reason:
+            clips = dict.fromkeys(SIDES, str(reason))
+        if digest(self.path) != self.digest:
+            raise InputError(f"{self.path} changed while the workflow ran; run it again")
+        with whole_file(output) as draft:
+            save_clips(clips, draft)

@@ -1,0 +1,81 @@
+"""A severity model's answer for a new video, by the same steps as in the workflow."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pdscope.errors import InputError, Unmeasurable
+from pdscope.models.apply import Case, Prediction
+from pdscope.models.bundle import Bundle, state_of
+from pdscope.severity.settings import CropSettings, ForestSettings, choose
+from pdscope.tremor.options import MeasurementSettings
+from pdscope.tremor.result import SIDES, Side
+
+Judge = Callable[[Side], list[np.ndarray]]  # each member's probabilities for a hand
+
+
+def predict(bundle: Bundle, case: Case) -> dict[str, Prediction]:
+    card, predictions = bundle.card, {}
+    prepare = {"conv_lstm": _conv_lstm, "random_forest": _forest, "ordinal": _ordinal}.get(card.kind)
+    if prepare is None:
+        raise InputError(
+            f"this pdscope cannot apply a severity model of the kind {card.kind!r}: upgrade to use it"
+        )
+    judge = prepare(bundle, case, MeasurementSettings(**card.preprocessing["measurement"]))
+    for side in SIDES:
+        try:
+            mean = np.mean(judge(side), axis=0, dtype=float)
+            predictions[str(side)] = Prediction.of(card.classes, mean[0], int(choose(card.kind, mean)[0]))
+        except Unmeasurable as reason:
+            predictions[side] = Prediction.failure(str(reason))
+    return predictions
+
+
+def _conv_lstm(bundle: Bundle, case: Case, measurement: MeasurementSettings) -> Judge:
+    import torch
+
+    from pdscope.models.conv_lstm import ConvLstm
+    from pdscope.severity import network
+    from pdscope.severity.clips import hand_clips
+
+    torch.set_num_threads(1)  # as in the workflow, so that sums keep their order
+    steps = bundle.card.preprocessing
+    crop = CropSettings(**steps["crop"])
+    clips = hand_clips(case.video, case.tracks, case.options, measurement, crop, case.threads)
+    members = [ConvLstm(len(bundle.card.classes)).eval() for _ in bundle.members]
+    for member, weights in zip(members, bundle.members, strict=True):
+        member.load_state_dict(state_of(weights))
+
+    def judge(side: Side) -> list[np.ndarray]:
+        if isinstance(clip := clips[side], str):
+            raise Unmeasurable(clip)
+        return [network.judge(member, [clip], steps["inputs"])[0] for member in members]
+
+    return judge
+
+
+def _forest(bundle: Bundle, case: Case, measurement: MeasurementSettings) -> Judge:
+    from pdscope.models import forest
+    from pdscope.pose.estimate import estimate_poses
+    from pdscope.severity.features import pose_features
+
+    hands = case.assess(measurement).hands
+    poses = estimate_poses(case.video, case.options, case.threads)
+    poses = poses.unmirrored() if case.options.mirrored else poses
+    settings = ForestSettings(**bundle.card.preprocessing["forest"])
+
+    def judge(side: Side) -> list[np.ndarray]:
+        features = pose_features(poses, side, hands[side], case.tracks.slowdown, settings)
+        return [forest.probabilities(weights, features[None]) for weights in bundle.members]
+
+    return judge
+
+
+def _ordinal(bundle: Bundle, case: Case, measurement: MeasurementSettings) -> Judge:
+    from pdscope.models import ordinal
+    from pdscope.severity.features import measured_features
+
+    hands = case.assess(measurement).hands
+    return lambda side: [
+        ordinal.probabilities(w, measured_features(hands[side])[None]) for w in bundle.members
+    ]

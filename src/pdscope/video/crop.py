@@ -1,0 +1,74 @@
+"""Cut squares out of a video as small clips at one frame rate, in which sub-pixel movement survives."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from pdscope.video.decode import Video
+from pdscope.video.frame import Frame, Region
+
+SIDE = 32
+_FINE = 4 * SIDE  # a square is placed to a fraction of a pixel at this size, and then averaged down
+_LONGEST_GAP_S = 0.15  # a longer run of dropped frames is left out, not invented
+
+
+@dataclass(frozen=True)
+class Square:
+    """A square of the upright picture, from the first of its times to the last."""
+
+    time_s: np.ndarray  # (places,) as a player shows it
+    centre: np.ndarray  # (places, 2) pixels
+    side: float
+
+    def cut(self, frame: Frame) -> np.ndarray:
+        """Its RGB pixels, each the mean of its area. Beyond the picture, the edge is repeated."""
+        centre = np.array([np.interp(frame.time_s, self.time_s, axis) for axis in self.centre.T])
+        step = 2 ** max(int(np.ceil(np.log2(self.side / _FINE))), 0)
+        region = Region.around(centre, self.side / 2 + 2 * step, frame.size, step)
+        zoom = self.side / _FINE / step
+        x, y = region.inside(centre) - zoom * (_FINE - 1) / 2
+        fine = cv2.warpAffine(
+            frame.rgb(region),
+            np.array([[zoom, 0, x], [0, zoom, y]]),
+            (_FINE, _FINE),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+        return cv2.resize(fine, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+
+
+def cut_clips(video: Video, squares: Sequence[Square], fps: float, threads: int = 1) -> list[np.ndarray]:
+    """Each square as bytes of (frames, 32, 32, 3), at `fps` in real time, from one pass over the video."""
+    cv2.setNumThreads(1)
+    stride = max(int(video.fps / fps / 2 + 0.01), 1)  # twice the rate is enough to interpolate from
+    end = max(square.time_s[-1] for square in squares)
+    found: list[dict[float, np.ndarray]] = [{} for _ in squares]
+    with closing(video.frames(threads)) as frames:
+        for index, frame in enumerate(frames):
+            if frame.time_s > end:
+                break
+            for square, pictures in zip(squares, found, strict=True):
+                if index % stride == 0 and square.time_s[0] <= frame.time_s <= square.time_s[-1]:
+                    pictures[frame.time_s / video.slowdown] = square.cut(frame)
+    return [at_rate(np.array(list(each)), list(each.values()), fps) for each in found]
+
+
+def at_rate(time_s: np.ndarray, pictures: Sequence[np.ndarray], fps: float) -> np.ndarray:
+    """Pictures at even times. A cubic keeps a tremor's size, where a straight line would lose a fifth."""
+    if len(time_s) < 4:
+        return np.empty((0, SIDE, SIDE, 3), np.uint8)
+    clip = []
+    for time in np.arange(time_s[0], time_s[-1] + 1e-6, 1 / fps):
+        after = int(np.clip(np.searchsorted(time_s, time), 1, len(time_s) - 1))
+        if time_s[after] - time_s[after - 1] > _LONGEST_GAP_S:
+            continue
+        first = min(max(after - 2, 0), len(time_s) - 4)
+        lags = time_s[first : first + 4] - time
+        weights = np.linalg.inv(np.vander(lags * fps))[-1].astype(np.float32)
+        clip.append(
+            np.tensordot(weights, pictures[first : first + 4], 1).round().clip(0, 255).astype(np.uint8)
+        )
+    return np.array(clip, np.uint8).reshape(-1, SIDE, SIDE, 3)

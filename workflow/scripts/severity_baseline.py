@@ -1,0 +1,10 @@
+from pathlib import Path
+
+from pdscope.severity.baselines import fit_baseline
+from pdscope.severity.hands import Hands
+from pdscope.severity.splitting import Split
+from pdscope.study.files import log_to
+
+log_to(snakemake.log[0])
+hands, split = Hands.load(snakemake.input.job), Split.load(snakemake.input.folds)
+fit_baseline(snakemake.wildcards.model, hands, split, Path(snakemake.output.answers))
