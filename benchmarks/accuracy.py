@@ -10,11 +10,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from benchmarks.clips import Clip, suite
 from pdscope.tremor.assess import assess
 from pdscope.tremor.options import RecordingOptions
 from pdscope.tremor.result import SIDES, Assessment
-
-from .clips import Clip, suite
 
 CLOSE_SHARE, CLOSE_CM = 0.10, 0.05
 TO_BE_FOUND_CM = 0.2

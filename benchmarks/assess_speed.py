@@ -14,10 +14,9 @@ from pathlib import Path
 
 import av
 
+from benchmarks.clips.suite import CACHE
 from pdscope.synthetic.render import render
 from pdscope.synthetic.scene import Camera, Rhythm, Scene, Tremor
-
-from .clips.suite import CACHE
 
 ASSESS = [sys.executable, "-m", "pdscope.cli", "assess", "--json"]
 POSE_LOOP = """

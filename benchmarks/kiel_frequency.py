@@ -10,13 +10,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.clips.kiel import DATA, MARKER
 from pdscope.tremor.movement import Movement, largest_movement
 from pdscope.tremor.options import MeasurementSettings
 from pdscope.tremor.posture import stretches
 from pdscope.tremor.rhythm import dominant_frequency
 from pdscope.tremor.signal import resample
-
-from .clips.kiel import DATA, MARKER
 
 KIEL = DATA / "kiel"
 VIDEO_FPS = 120  # of all nine, whatever their files say
@@ -54,7 +53,7 @@ def compare(patient: str, side: str) -> dict[str, float | None]:
 
 
 def main() -> None:
-    sides = pd.read_csv(KIEL / "patients.csv", sep=";", dtype=str, index_col="subject_number").Side
+    sides = pd.read_csv(KIEL / "patients.csv", sep=";", dtype=str).set_index("subject_number").Side
     table = pd.DataFrame([compare(*patient) for patient in sides.items()], sides.index, dtype=float)
     errors = (table.video_hz - table.capture_hz).abs().dropna()
     print(table.round(2).to_string())

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from .suite import CACHE, suite
+from benchmarks.clips.suite import CACHE, suite
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--seed", type=int, required=True)

@@ -13,12 +13,11 @@ import av
 import cv2
 import numpy as np
 
+from benchmarks.clips.kiel import DATA
 from pdscope.synthetic.camera import Sprite, film, margin, to_yuv
 from pdscope.synthetic.render import exposure_instants
 from pdscope.synthetic.scene import SIDES, Scene, Side, wander
 from pdscope.synthetic.truth import HandTruth, Truth, hand_truth, sample_times
-
-from .kiel import DATA
 
 SIZE = (1440, 1080)
 ZOOM = 2.25  # from the sources' 640 x 480

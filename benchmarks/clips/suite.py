@@ -7,11 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.clips import kiel, photos
 from pdscope.synthetic.render import render
 from pdscope.synthetic.scene import SIDES, Camera, Rhythm, Scene, Tremor
 from pdscope.synthetic.truth import HandTruth, Truth
-
-from . import kiel, photos
 
 VERSION = 1  # of the generator and of the stored truth: a clip of another version is rendered again
 CACHE = Path(__file__).resolve().parent / ".clips_cache"
