@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 # Each module has `predict(bundle, case) -> dict[str, Prediction]`, by side or under "video".
 STUDIES = {
     "severity": "pdscope.severity.predict",
+    "tremor_type": "pdscope.tremor_type.predict",
 }
 
 

@@ -2,17 +2,9 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    NonNegativeFloat,
-    PositiveFloat,
-    PositiveInt,
-    model_validator,
-)
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from pdscope.models.settings import TrainingSettings
+from pdscope.models.settings import Strict, TrainingSettings
 from pdscope.video.magnification import Magnification
 
 Estimator = Literal["mediapipe", "alphapose", "openpose"]
@@ -23,11 +15,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Channels = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class ClipSettings(_Section):
+class ClipSettings(Strict):
     """How a pose sequence is cut up."""
 
     frames: int = Field(default=100, ge=32)
@@ -36,7 +24,7 @@ class ClipSettings(_Section):
     min_confidence: Share = 0.3  # of both shoulders and both wrists, for the person to count as visible
 
 
-class NetworkSettings(_Section):
+class NetworkSettings(Strict):
     """The shapes of the networks."""
 
     channels: tuple[PositiveInt, PositiveInt] = (64, 128)
@@ -67,7 +55,7 @@ class TemporalTraining(Training):
     patience: PositiveInt = 60
 
 
-class AlphaPoseSettings(_Section):
+class AlphaPoseSettings(Strict):
     """The user's own installation. `config` and `checkpoint` are relative to its folder."""
 
     folder: str | None = None
@@ -77,7 +65,7 @@ class AlphaPoseSettings(_Section):
     options: tuple[str, ...] = ("--sp",)
 
 
-class DemoSettings(_Section):
+class DemoSettings(Strict):
     """What the generated cohort uses in place of the paper's values, to finish in minutes."""
 
     folds: Folds = 4
@@ -85,9 +73,10 @@ class DemoSettings(_Section):
     clip_step: PositiveInt = 75
     st_gcn_channels: Channels = (16, 32)
     ablations: tuple[Ablation, ...] = ()
+    frequency_checks: NonNegativeInt = 12  # recordings whose frequency is compared with the known one
 
 
-class TremorTypeSettings(_Section):
+class TremorTypeSettings(Strict):
     """The whole study."""
 
     pose: Literal["auto"] | Estimator = "auto"  # auto: whichever covers most recordings

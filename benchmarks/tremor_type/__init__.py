@@ -1,0 +1,1 @@
+"""The tremor-type study against its peers, and on generated cohorts."""

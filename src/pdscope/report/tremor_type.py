@@ -1,0 +1,218 @@
+"""The report's sections on tremor type and tremor level."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from markupsafe import Markup
+
+from pdscope.pose.sequence import PoseSequence
+from pdscope.report import tremor_type_figures as figures
+from pdscope.report.html import counted, percent, render
+from pdscope.report.pose_check import PoseCheck, check_poses
+from pdscope.report.section import Finding, Section
+from pdscope.tremor_type.clips import NODES, cut_clips
+from pdscope.tremor_type.jobs import ReportJob, Row
+from pdscope.tremor_type.questions import QUESTIONS
+from pdscope.tremor_type.results import (
+    VERDICT,
+    Answer,
+    Results,
+    accuracy_interval,
+    class_scores,
+    confusion,
+    overall_scores,
+)
+
+_SECTIONS = {
+    "tremor_type": ("Tremor type", "a diagnosis (PT, ET, DT, FT or NT)"),
+    "tremor_level": ("Tremor level", "a rating of 1 or more"),
+}
+_FEATURED = ("spa_pta", "spa_pta_temporal", VERDICT)
+
+
+@dataclass
+class Line:
+    """One model's pooled held-out answers to one task."""
+
+    name: str
+    title: str
+    task: str
+    row: Row
+    answers: list[Answer]
+    holdout: list[Answer]
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return confusion(self.answers, QUESTIONS[self.task].classes)
+
+    @cached_property
+    def scores(self) -> dict[str, float]:
+        return overall_scores(self.counts, self.task == "binary")
+
+    @cached_property
+    def interval(self) -> tuple[float, float]:
+        return accuracy_interval(self.answers)
+
+    @property
+    def by_class(self) -> list[tuple[str, int, dict[str, float]]]:
+        scores = class_scores(self.counts)
+        return [
+            (name, int(self.counts[n].sum()), {measure: float(each[n]) for measure, each in scores.items()})
+            for n, name in enumerate(QUESTIONS[self.task].classes)
+        ]
+
+    @property
+    def holdout_accuracy(self) -> float | None:
+        return float(np.mean([a.truth == a.predicted for a in self.holdout])) if self.holdout else None
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        held = {} if self.holdout_accuracy is None else {"holdout_accuracy": self.holdout_accuracy}
+        return self.scores | held
+
+
+@dataclass
+class Task:
+    """Every model's answers to one of the four tasks. The first line is the main one."""
+
+    name: str
+    lines: list[Line]
+
+    @property
+    def title(self) -> str:
+        return QUESTIONS[self.name].title
+
+    @property
+    def chance(self) -> float:
+        """The accuracy of always giving the commonest answer."""
+        return float(self.lines[0].counts.sum(axis=1).max() / self.lines[0].counts.sum())
+
+    @property
+    def participants(self) -> int:
+        return len({answer.participant for answer in self.lines[0].answers})
+
+    @property
+    def featured(self) -> list[Line]:
+        return [line for line in self.lines if line.name in _FEATURED] or self.lines[:1]
+
+    @property
+    def confusions(self) -> Markup:
+        return figures.confusions(
+            {line.title: line.counts for line in self.featured}, QUESTIONS[self.name].classes
+        )
+
+    @cached_property
+    def attention(self) -> tuple[Markup, list[str]] | None:
+        """The published network's attention over the cohort, and in its surest right and wrong recordings."""
+        line = next((line for line in self.lines if line.name == "spa_pta"), None)
+        if line is None:
+            return None
+        panels = {"All recordings": (figures.SEATED, np.mean([a.attention for a in line.answers], axis=0))}  # type: ignore[arg-type]
+        names = []
+        for right in True, False:
+            if answers := [a for a in line.answers if (a.truth == a.predicted) == right]:
+                surest = max(answers, key=lambda answer: max(answer.probabilities))
+                assert surest.entry is not None
+                clips = cut_clips(PoseSequence.load(*line.row.poses[surest.entry]), line.row.recipe.clips)
+                title = f"{surest.truth}, found" if right else f"{surest.truth}, taken for {surest.predicted}"
+                panels[title] = (
+                    np.median(clips[:, :, : len(NODES), :2], axis=(0, 1)),
+                    np.array(surest.attention),
+                )
+                names.append(line.row.recordings[surest.entry])
+        return figures.attention(panels), names
+
+
+def write_sections(job: ReportJob, folder: Path) -> None:
+    for name in _SECTIONS:
+        rows = [row for row in job.rows if row.section == name]
+        results = [(row, Results.model_validate_json(row.results.read_bytes())) for row in rows]
+        left_out = dict(job.left_out) if rows else {}
+        for row, found in results[:1]:
+            left_out |= {row.recordings[entry]: reason for entry, reason in found.left_out.items()}
+        tasks = [
+            Task(task, _lines(task, results)) for task, each in QUESTIONS.items() if each.section == name
+        ]
+        check = check_poses(job) if name == "tremor_type" else None
+        _section(job, name, [task for task in tasks if task.lines], check, left_out).save(
+            folder / f"{name}.json"
+        )
+
+
+def _lines(task: str, results: list[tuple[Row, Results]]) -> list[Line]:
+    lines = []
+    for row, found in results:
+        if outcome := found.outcomes.get(task):
+            tested, held = outcome.validation, outcome.holdout
+            lines.append(Line(row.name, row.title, task, row, tested.recordings, held.recordings))
+            if tested.participants:
+                lines.append(
+                    Line(
+                        VERDICT, "Verdict per participant", task, row, tested.participants, held.participants
+                    )
+                )
+    return lines
+
+
+def _section(
+    job: ReportJob, name: str, tasks: list[Task], check: PoseCheck | None, left_out: dict[str, str]
+) -> Section:
+    title, label = _SECTIONS[name]
+    needs = (
+        f"videos or pose files with {label} in the sheet, for two participants or more in each of two classes"
+    )
+    if isinstance(job.folds, int):
+        needs += f", and {job.folds} participants in all"
+    if not (tasks or left_out or (check and (check.trajectories or check.unused))):
+        return Section(name=name, title=title, needs=needs)
+    panels = {
+        task.title: (
+            task.chance,
+            [(line.title, line.scores["accuracy"], *line.interval) for line in task.lines],
+        )
+        for task in tasks
+    }
+    metrics: dict[str, dict] = {task.name: {line.name: line.metrics for line in task.lines} for task in tasks}
+    if check and check.metrics:
+        metrics["frequency_error_hz"] = check.metrics
+    body = render(
+        "tremor_type.html",
+        job=job,
+        is_type=name == "tremor_type",
+        tasks=tasks,
+        needs=needs,
+        accuracies=figures.accuracies(panels) if tasks else None,
+        check=check,
+        left_out=left_out,
+    )
+    findings = _findings(tasks)
+    return Section(
+        name=name,
+        title=title,
+        generated=job.generated,
+        findings=findings,
+        body=body,
+        metrics=metrics,
+        sources=job.sources,
+    )
+
+
+def _findings(tasks: list[Task]) -> list[Finding]:
+    """The featured models on the section's harder task, whichever way they came out."""
+    findings = []
+    for task in tasks[-1:]:
+        for line in task.featured:
+            unit = "participant" if line.name == VERDICT else "recording"
+            chance = max(Counter(answer.truth for answer in line.answers).values()) / len(line.answers)
+            low, high = map(percent, line.interval)
+            findings.append(
+                Finding(
+                    value=percent(line.scores["accuracy"]),
+                    label=f"of {counted(len(line.answers), unit)} right: {task.title.lower()}",
+                    detail=f"{line.title}. 95% interval {low} to {high}; the commonest class is {chance:.0%}.",
+                )
+            )
+    return findings

@@ -1,0 +1,127 @@
+"""The figures of the tremor-type and tremor-level sections."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import PercentFormatter
+
+from pdscope.report.figures import FULL, HALF, new_figure, svg
+from pdscope.report.html import BLUE, FAINT, GREY, INK, ORANGE, PALETTE
+from pdscope.tremor_type.clips import WRISTS
+
+# A seated person who faces the reader, in `NODES` order. y runs downwards.
+SEATED = np.array(
+    [(-0.82, 0.25), (-0.66, -0.2), (-0.36, -0.62), (0, -0.66), (0.36, -0.62), (0.66, -0.2), (0.82, 0.25)]
+)
+_TRAIL_FRAMES = 100
+
+
+def accuracies(panels: Mapping[str, tuple[float, list[tuple[str, float, float, float]]]]) -> Markup:
+    """For each task, its chance level and each model's name, accuracy and interval."""
+    names = list(dict.fromkeys(name for _, rows in panels.values() for name, *_ in rows))
+    size = FULL[0], 0.9 + 0.3 * len(names)
+    figure, grid = new_figure(size, ncols=len(panels), sharey=True, squeeze=False)
+    for axes, (title, (chance, rows)) in zip(grid[0], panels.items(), strict=True):
+        for name, value, low, high in rows:
+            colour = (
+                ORANGE if "temporal" in name or "erdict" in name else BLUE if "published" in name else GREY
+            )
+            axes.plot([low, high], [names.index(name)] * 2, color=colour, linewidth=2, alpha=0.45)
+            axes.plot(value, names.index(name), "o", color=colour, clip_on=False)
+        axes.axvline(chance, color=INK, linestyle="--", linewidth=1)
+        axes.set(title=title, xlim=(0, 1), ylim=(len(names) - 0.5, -0.5), xlabel="Accuracy")
+        axes.set_yticks(range(len(names)), names)
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.grid(axis="y", visible=False)
+    return svg(figure)
+
+
+def confusions(matrices: Mapping[str, np.ndarray], classes: Sequence[str]) -> Markup:
+    figure, grid = new_figure((FULL[0], 1.7 + 0.27 * len(classes)), ncols=len(matrices), squeeze=False)
+    for axes, (title, counts) in zip(grid[0], matrices.items(), strict=True):
+        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=1)
+        for (row, column), count in np.ndenumerate(counts):
+            colour = "white" if shares[row, column] > 0.55 else INK if count else GREY
+            axes.text(column + 0.5, row + 0.5, str(count), ha="center", va="center", color=colour)
+        axes.set(title=title, xlabel="Predicted", ylabel="In the sheet", ylim=(len(classes), 0), aspect=1)
+        axes.set_xticks(np.arange(len(classes)) + 0.5, classes)
+        axes.set_yticks(np.arange(len(classes)) + 0.5, classes)
+        axes.tick_params(length=0)
+        axes.spines[:].set_visible(False)
+        axes.grid(visible=False)
+    return svg(figure)
+
+
+def attention(panels: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> Markup:
+    """Skeletons, each as its nodes' places and their shares of attention."""
+    figure, grid = new_figure((FULL[0], 2.9), ncols=len(panels), squeeze=False)
+    for axes, (title, (places, shares)) in zip(grid[0], panels.items(), strict=True):
+        _body(axes, places)
+        axes.scatter(
+            *places.T,
+            s=3000 * shares,
+            c=shares,
+            cmap="Oranges",
+            vmin=0,
+            vmax=0.3,
+            edgecolors=ORANGE,
+            zorder=3,
+        )
+        for (x, y), share in zip(places, shares, strict=True):
+            colour = "white" if share > 0.19 else INK
+            axes.text(
+                x, y, f"{100 * share:.0f}", ha="center", va="center", fontsize=9, color=colour, zorder=4
+            )
+        axes.set_title(title)
+    return svg(figure)
+
+
+def trajectories(stretches: Mapping[str, np.ndarray], fps: float) -> Markup:
+    """Each source's skeleton in every frame, overlaid, and its more restless wrist over time."""
+    figure, (body, trace) = new_figure(FULL, ncols=2, width_ratios=(2, 3))
+    first = next(iter(stretches.values()))[:_TRAIL_FRAMES]
+    speeds = np.diff(first[:, WRISTS, :2], axis=0).std(axis=0)
+    side, axis = np.unravel_index(speeds.argmax(), speeds.shape)
+    _body(body, np.median(first[:, : len(SEATED), :2], axis=0))
+    for (title, stretch), colour in zip(stretches.items(), PALETTE, strict=False):
+        places = stretch[:_TRAIL_FRAMES, : len(SEATED), :2]
+        body.add_collection(LineCollection(list(places), colors=colour, alpha=0.05, rasterized=True))
+        path = 100 * places[:, WRISTS[side], axis]
+        trace.plot(np.arange(len(path)) / fps, path - path.mean(), color=colour, label=title, linewidth=1.2)
+    trace.set(xlabel="Seconds", ylabel="% of the trunk's length")
+    trace.set_title(f"{('Right', 'Left')[side]} wrist, {('sideways', 'up and down')[axis]}")
+    figure.legend(loc="outside lower center", ncols=3)
+    return svg(figure)
+
+
+def frequencies(pairs: Mapping[str, list[tuple[float, float]]], reference: str) -> Markup:
+    figure, axes = new_figure(HALF)
+    axes.fill_between([3, 12], [2, 11], [4, 13], color=FAINT, linewidth=0)
+    for (title, points), marker in zip(pairs.items(), "ox+^sv", strict=False):
+        axes.scatter(*np.reshape(points, (-1, 2)).T, marker=marker, label=title, alpha=0.8, clip_on=False)
+    axes.set(xlim=(3, 12), ylim=(3, 12), xlabel=f"{reference}, Hz", ylabel="Wrist in the poses, Hz")
+    axes.legend(loc="lower right")
+    return svg(figure)
+
+
+def _body(axes: Axes, places: np.ndarray) -> None:
+    """A pale figure behind the joints."""
+    right, neck, left = places[2:5]
+    across = (left - right) / 2
+    trunk = np.array([right, left, -neck / 2 + 0.75 * across, -neck / 2 - 0.75 * across])
+    axes.fill(*trunk.T, color=FAINT, alpha=0.7, linewidth=0)
+    turn = np.linspace(0, 2 * np.pi, 40)
+    axes.fill(
+        1.45 * neck[0] + 0.15 * np.cos(turn), 1.45 * neck[1] + 0.18 * np.sin(turn), color=FAINT, linewidth=0
+    )
+    axes.plot(*places.T, color=GREY, linewidth=1.2)
+    reach = max(np.abs(places[:, 0]).max() + 0.2, 0.8)
+    axes.set(
+        xlim=(-reach, reach), ylim=(max(places[:, 1].max() + 0.2, 0.45), min(places[:, 1].min() - 0.2, -1.2))
+    )
+    axes.set_aspect(1)
+    axes.set_axis_off()

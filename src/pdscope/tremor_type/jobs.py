@@ -1,0 +1,125 @@
+"""The study's three kinds of job. Each is a small file, so that it needs to read no sheet."""
+
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from pdscope.errors import Unmeasurable
+from pdscope.study.files import write_text
+from pdscope.tremor_type.questions import Entry
+from pdscope.tremor_type.recipe import Recipe
+from pdscope.tremor_type.settings import ClipSettings, Folds
+
+
+class ModelJob(BaseModel):
+    """Cross-validate one model on a section's tasks. Its folds' models and answers lie beside its results."""
+
+    recipe: Recipe
+    entries: list[Entry]
+    questions: list[str]
+    folds: Folds
+    generated: bool
+
+    def run(self, output: Path, threads: int) -> None:
+        from pdscope.tremor_type.validation import validate
+
+        what = self.recipe, self.entries, self.questions, self.folds
+        results = validate(*what, folder=output.parent, generated=self.generated, threads=threads)
+        write_text(output, results.model_dump_json())
+
+
+class Comparison(BaseModel):
+    """A recording whose estimators can be compared: with a sensor's signal, or with each other."""
+
+    name: str
+    task: str
+    poses: dict[str, Path]  # by the source's title
+    mirrored: bool = False
+    accelerometer: Path | None = None
+    side: str | None = None  # the arm that wears it
+
+
+class Frequencies(BaseModel):
+    """One recording's tremor frequency by each means, or else why there is none."""
+
+    name: str
+    task: str
+    reference: float | str
+    found: dict[str, float | str]
+
+
+class FrequencyResults(BaseModel):
+    recordings: list[Frequencies]
+
+
+class FrequencyJob(BaseModel):
+    """The frequency by each estimator, and by the accelerometer or, for a generated cohort, its truth."""
+
+    comparisons: list[Comparison]
+    clips: ClipSettings
+    truth: Path | None = None
+
+    def run(self, output: Path, threads: int) -> None:
+        from pdscope.tremor_type.frequency import generated_tremors
+
+        known = generated_tremors(self.truth) if self.truth else {}
+        compared = [
+            self._compare(each, known) for each in self.comparisons if each.accelerometer or self.truth
+        ]
+        write_text(output, FrequencyResults(recordings=compared).model_dump_json())
+
+    def _compare(self, each: Comparison, known: dict[str, tuple[str, float]]) -> Frequencies:
+        from pdscope.pose.sequence import PoseSequence
+        from pdscope.tremor_type.frequency import accelerometer_frequency, wrist_frequency
+
+        reference: float | str
+        side, reference = known.get(each.name, (each.side, "there is no tremor"))
+        found: dict[str, float | str] = {}
+        window_s = 0.0, float("inf")
+        for source, path in each.poses.items():
+            try:
+                poses = PoseSequence.load(path, each.mirrored)
+                window_s = poses.time_s[0], poses.time_s[-1]
+                found[source] = wrist_frequency(poses, side, self.clips)
+            except Unmeasurable as reason:
+                found[source] = str(reason)
+        try:
+            if each.accelerometer:
+                reference = accelerometer_frequency(each.accelerometer, *window_s)
+        except Unmeasurable as reason:
+            reference = str(reason)
+        return Frequencies(name=each.name, task=each.task, reference=reference, found=found)
+
+
+class Row(BaseModel):
+    """A row of the report's tables."""
+
+    section: str
+    name: str  # in metrics.json
+    title: str
+    is_ablation: bool = False
+    recipe: Recipe
+    results: Path
+    recordings: list[str]  # the name of each of its job's entries
+    poses: list[tuple[Path, bool]]  # and its poses, with whether they are mirrored
+
+
+class ReportJob(BaseModel):
+    """Gather every row's results into the report's two sections, and into the published folder."""
+
+    rows: list[Row]
+    folds: Folds
+    clips: ClipSettings
+    comparisons: list[Comparison]
+    frequencies: Path | None
+    left_out: dict[str, str]  # by recording: why no model was offered it
+    magnified: dict[str, Path]  # by recording: its kept video
+    sources: dict[str, str]
+    generated: bool
+
+    def run(self, output: Path, threads: int) -> None:
+        from pdscope.report.tremor_type import write_sections
+        from pdscope.tremor_type.publish import write_published
+
+        write_published(self, output.parent / "published")
+        write_sections(self, output.parent)

@@ -1,0 +1,33 @@
+"""Apply a tremor-type or tremor-level model to a new video."""
+
+from pydantic import ValidationError
+
+from pdscope.errors import InputError
+from pdscope.models.apply import Case, Prediction
+from pdscope.models.bundle import Bundle
+from pdscope.pose.estimate import estimate_poses
+from pdscope.tremor_type import learners
+from pdscope.tremor_type.clips import cut_clips
+from pdscope.tremor_type.recipe import Recipe
+
+
+def predict(bundle: Bundle, case: Case) -> dict[str, Prediction]:
+    """The vote of the video's clips, with its poses found as those of the training videos were."""
+    card = bundle.card
+    try:
+        recipe = Recipe.model_validate(card.preprocessing)
+    except ValidationError as error:
+        raise InputError("the model is damaged: its card does not say how to prepare a video") from error
+    if recipe.source.estimator != "mediapipe":
+        raise InputError(
+            f"this model learnt from {recipe.source.title}, whose joints differ from those of MediaPipe, "
+            "which `assess` runs: train one with `tremor_type.pose: mediapipe`"
+        )
+    poses = estimate_poses(case.video, case.options, case.threads, recipe.source.magnification)
+    clips = cut_clips(poses.unmirrored() if case.options.mirrored else poses, recipe.clips)
+    inputs = learners.prepare(recipe, clips, case.options.task)
+    try:
+        shares, _ = learners.predict(recipe, bundle.members[0], inputs, len(card.classes))
+    except (KeyError, IndexError, RuntimeError) as error:
+        raise InputError("the model is damaged: its weights do not fit its card") from error
+    return {"video": Prediction.of(card.classes, shares.mean(axis=0), learners.vote(shares))}
