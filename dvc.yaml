@@ -10,12 +10,14 @@ stages:
       - demo
       - ratings
       - measurement
+      - severity
       - shortform
       - report
     outs:
       - results/store: {persist: true}
       - results/pages: {persist: true}
       - results/measurements.csv: {persist: true}
+      - results/severity: {persist: true}
       - results/shortform: {persist: true}
       - results/report.html: {persist: true}
     metrics:

@@ -19,6 +19,52 @@ measurement:
   min_held_s: 2.0  # a hand that is held for less is not rated
   max_held_speed_cm_s: 15.0  # a faster hand is not holding a posture
 
+# Tremor severity, learnt from the sheet's ratings (docs/severity.md). "paper" marks Duque-Quiceno et al.'s values.
+severity:
+  task: postural  # paper
+  models: [conv_lstm, random_forest, measured, ordinal]  # the first two are the paper's
+  class_starts: [1, 2, 3]  # paper: the classes are 0, 1, 2 and 3+
+  folds: 5  # paper: three train, one validates and one is tested
+  fold_seed: 0
+  leave_site_out: true  # one more training for each site
+  crop:  # changing one of these decodes the videos again
+    spine_lengths: 0.593  # paper
+    fps: 30  # every clip is brought to this rate
+    follow_camera: true  # the square moves with a shaking camera; the paper's stays put
+  training:
+    epochs: 250  # paper
+    learning_rate: 0.0006  # paper
+    weight_decay: 0.001  # paper
+    patience: 15  # paper
+    reduction: 10  # paper
+    stop_rate: 0.000005  # paper
+    window_frames: null  # paper: whole clips; a number trains on random stretches, which is faster
+    batch_size: 8
+    inputs: movement  # enlarges each frame's change; pixels does not
+    seed: 0
+    device: auto  # or cpu, or cuda
+    precision: auto  # bfloat16 where the hardware has it; or float32
+    augmentation:  # paper
+      flip: 0.5
+      brightness: 0.1
+      contrast: 0.1
+      saturation: 0.3
+      hue: 0.1
+      rotation: 30
+      translation: 0.1
+      scale: [0.9, 1.5]
+  forest:
+    trees: 100
+    half_width_hz: 6.0  # paper
+    min_seen: 0.95  # the share of frames in which the pose must show the arm
+  perplexity: 50  # paper
+  exaggeration: 30  # paper
+  bootstraps: 2000
+  demo:  # NOT the paper's: with `recordings: demo` these replace the values under `training`
+    epochs: 40
+    window_frames: 32
+    learning_rate: 0.001
+
 # The search for a short form of the MDS-UPDRS, or of another questionnaire. Put item numbers in quotes.
 shortform:
   training: null  # a PPMI or AMP-PD folder, or one table; with `recordings: demo`, null generates both sets

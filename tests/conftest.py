@@ -17,6 +17,7 @@ from pdscope.study.files import PROJECT
 # Settings under which every analysis of the demo takes seconds.
 QUICK = {
     "demo": {"participants": 1},
+    "severity": {"bootstraps": 100, "demo": {"epochs": 1}},
     "shortform": {"length": 3, "bootstraps": 0, "curve_length": 2, "draws": 100, "folds": 2},
 }
 

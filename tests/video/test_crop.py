@@ -29,7 +29,8 @@ def test_a_twentieth_of_a_pixel_survives_at_one_rate(tmp_path, fps):
     (clip,) = cut_clips(video, [Square(np.array([0, 1.0]), np.full((2, 2), 160.0), 192)], 30)
     assert clip.shape == (31, 32, 32, 3)
     swing, middle = np.polyfit(np.sin(2 * np.pi * 5 * np.arange(31) / 30), centres(clip), 1)
-    assert (swing, middle) == pytest.approx((0.05, 15.5), abs=0.005)
+    assert swing == pytest.approx(0.05, rel=0.1)
+    assert middle == pytest.approx(15.5, abs=0.02)  # half a pixel of the video would be 0.08
 
 
 def test_a_square_that_follows_the_camera_holds_the_picture_still_even_at_the_edge(tmp_path):

@@ -3,13 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import chi2
-from sklearn.covariance import EllipticEnvelope
-from sklearn.manifold import TSNE
 
 FEWEST_POINTS = 6
 FEWEST_IN_CLASS = 8  # for an envelope
-_REACH = float(chi2.ppf(0.975, 2))  # the squared Mahalanobis distance that holds 97.5% of a Gaussian
+_REACH = -2 * np.log(0.025)  # the squared Mahalanobis distance that holds 97.5% of a Gaussian in a plane
 
 
 @dataclass(frozen=True)
@@ -33,6 +30,8 @@ def embed(
     features: np.ndarray, labels: np.ndarray, perplexity: float, exaggeration: float
 ) -> Embedding | None:
     """t-SNE of one network's features, or None if they are too few or all alike."""
+    from sklearn.manifold import TSNE
+
     if len(np.unique(features.round(6), axis=0)) < FEWEST_POINTS:
         return None
     perplexity = min(perplexity, (len(features) - 1) / 3)
@@ -45,6 +44,8 @@ def embed(
 
 def envelop(points: np.ndarray, labels: np.ndarray) -> tuple[list[Envelope], list[int]]:
     """A robust ellipse for each class that is large enough, and the points outside their own."""
+    from sklearn.covariance import EllipticEnvelope
+
     envelopes, outliers = [], []
     for label in np.unique(labels):
         rows = np.flatnonzero(labels == label)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import roc_curve
 
 from pdscope.evaluation.bootstrap import Estimate, ratio, resamples
 
@@ -24,6 +23,8 @@ class Roc:
 
 
 def roc(positive: np.ndarray, score: np.ndarray, participants: np.ndarray, draws: int) -> Roc:
+    from sklearn.metrics import roc_curve
+
     counts = int(positive.sum()), int((~positive).sum())
     if not all(counts):
         return Roc(*counts, Estimate(), Estimate(), [], [])

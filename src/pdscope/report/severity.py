@@ -5,11 +5,11 @@ from typing import Any
 from pdscope.evaluation.bootstrap import FEWEST_PARTICIPANTS
 from pdscope.evaluation.embedding import FEWEST_IN_CLASS, FEWEST_POINTS
 from pdscope.evaluation.roc import FEWEST_NEGATIVES
-from pdscope.report import severity_figures as draw
 from pdscope.report.html import counted, number, render
 from pdscope.report.section import Finding, Section
-from pdscope.report.severity_figures import NAMES, Json
-from pdscope.severity.settings import SeveritySettings
+from pdscope.severity.settings import NAMES, SeveritySettings
+
+Json = dict[str, Any]
 
 _TITLE = "Tremor severity"
 _NOT_THE_PAPERS = {"batch_size", "seed", "device", "inputs", "precision"}  # the paper gives no value
@@ -59,7 +59,9 @@ def severity_section(statistics: Json) -> Section:
     )
 
 
-def _plots(statistics: Json, scored: Json, stating: Json, treated: Json, cuts: list[str]) -> dict[str, Any]:
+def _plots(statistics: Json, scored: Json, stating: Json, treated: Json, cuts: list[str]) -> Json:
+    from pdscope.report import severity_figures as draw  # not for a study without ratings
+
     classes, embeddings, tasks = statistics["classes"], statistics["embeddings"], statistics["visibility"]
     confusions = {model: found["pooled"]["confusion"] for model, found in scored.items()}
     sides = {m: found["asymmetry"]["confusion"] for m, found in scored.items() if found["asymmetry"]["count"]}

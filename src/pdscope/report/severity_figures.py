@@ -11,15 +11,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from pdscope.report.figures import FULL, HALF, linked_dots, new_figure, svg
 from pdscope.report.html import BLUE, GREEN, GREY, INK, ORANGE, PINK
+from pdscope.severity.settings import NAMES
 
 Json = dict[str, Any]
 
-NAMES = {
-    "conv_lstm": "Conv-LSTM",
-    "random_forest": "Random forest",
-    "measured": "Measured",
-    "ordinal": "Ordinal",
-}
 COLOURS = dict(zip(NAMES, (BLUE, ORANGE, GREEN, PINK), strict=True))
 _BY_SEVERITY = LinearSegmentedColormap.from_list("severity", ["#56b4e9", "#009e73", "#e69f00", "#8c1d40"])
 _MARKERS = "os^Dv"

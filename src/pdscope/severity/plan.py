@@ -13,6 +13,7 @@ from pdscope.study.plan import JOBS, REPORT_LIBRARIES, PlannedRecording, Study, 
 from pdscope.study.poses import stored_poses
 
 CLIPS, SEVERITY = STORE / "clips", STORE / "severity"
+_CROP_JOB = "severity/cropping.py"
 _LIBRARIES = ("numba", "numpy", "scikit-learn", "scipy")
 
 
@@ -119,7 +120,10 @@ class SeverityPlan:
             measurement=window_settings(hands.measurement),
             settings=hands.settings.crop,
         )
-        name = key(filmed.tracks, job.model_dump(exclude={"path"}), _code("cropping", "crop"))
+        # Without the path, so that a video can be moved or renamed and is not decoded again.
+        name = key(
+            filmed.tracks, job.model_dump(exclude={"path"}), _code("clips", "crop"), code_key(_CROP_JOB)
+        )
         return CLIPS / f"{filmed.tracks.stem}-{order_job(job, name)}.safetensors"
 
 
