@@ -164,3 +164,11 @@ def test_change_pairs_successive_visits_in_one_state(tmp_path):
     )
     pairs = zip(*successive_visits(load_ratings(tmp_path / "visits.csv")), strict=True)
     assert sorted(pairs) == [(1, 3), (3, 0), (5, 4), (6, 5)]
+
+
+def test_long_searches_take_turns_and_find_the_same_winners(make_task, monkeypatch):
+    task, told = make_task(), []
+    side_by_side = resampling.stability(task, 5, threads=2)
+    monkeypatch.setattr(resampling, "BRIEF", 0)
+    assert resampling.stability(task, 5, 2, lambda more, of: told.append((more, of))) == side_by_side
+    assert told == [(1, 5)] * 5

@@ -9,6 +9,8 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 from pdscope.cli import main
+from pdscope.shortform.forms import Form, score_visits
+from pdscope.shortform.settings import TableOptions
 from pdscope.study.ratings.load import load_ratings
 
 FACSIMILE = Path(__file__).parents[3] / "shared/data/scales/facsimile_50.csv"
@@ -114,3 +116,9 @@ def test_bad_searches_get_one_message(run, downloads, arguments, message):
 def test_a_damaged_form_is_refused(run, downloads, text, message):
     Path("f.json").write_text(text)
     assert message in run("score", downloads / "training", "--form", "f.json", fails=True)
+
+
+def test_scores_of_one_part_say_so(downloads, run):
+    run("search", downloads / "training", "--items", "III", "--length", 2, "--save", "f.json")
+    _, notes = score_visits(downloads / "validation", Form.load("f.json"), TableOptions())
+    assert "The total estimated is that of 18 items of Part III." in notes

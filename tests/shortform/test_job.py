@@ -97,3 +97,10 @@ def test_an_unquoted_item_number_is_refused(tmp_path):
     (tmp_path / "params.yaml").write_text("shortform:\n  include: [1.10]\n")
     with pytest.raises(InputError, match=r"shortform\.include: .*in quotes"):
         load_settings()
+
+
+def test_resampling_that_would_take_weeks_is_refused(downloads):
+    long = {"training": str(downloads / "training"), "length": 17}
+    job(**long).check()
+    with pytest.raises(InputError, match=r"in 203 folds and bootstrap samples.*days.*Lower bootstraps"):
+        job(**long, bootstraps=200).check()

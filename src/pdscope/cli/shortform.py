@@ -1,8 +1,6 @@
 """`pdscope shortform`: search for a short form, and score visits with one."""
 
 import json
-import sys
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
@@ -104,13 +102,14 @@ def search(
     from threadpoolctl import threadpool_limits
 
     from pdscope.shortform import quick
+    from pdscope.shortform.progress import ProgressLine
     from pdscope.shortform.task import Task
     from pdscope.study.ratings.load import load_ratings
 
     task = Task(load_ratings(source, options), options)
     _warn(task.warnings())
     with threadpool_limits(1):
-        summary = quick.run(task, PATIENCE, validate, curve, saves, threads, _Progress())
+        summary = quick.run(task, PATIENCE, validate, curve, saves, threads, ProgressLine())
     typer.echo(json.dumps(summary, indent=1, allow_nan=False) if as_json else quick.as_text(summary))
 
 
@@ -163,23 +162,3 @@ def _options(model: type[Model], **values: object) -> Model:
 def _warn(warnings: list[str]) -> None:
     for warning in warnings:
         typer.echo(f"note: {warning}", err=True)
-
-
-class _Progress:
-    """A line on standard error, once a step has taken long enough to need one."""
-
-    def __init__(self) -> None:
-        self.terminal = sys.stderr.isatty()
-        self.done, self.began, self.shown = 0, time.monotonic(), 0.0
-
-    def __call__(self, more: int, of: int) -> None:
-        self.done += more
-        elapsed = time.monotonic() - self.began
-        if self.done >= of:
-            if self.shown and self.terminal:
-                typer.echo("\r\x1b[K", err=True, nl=False)
-            self.done, self.began, self.shown = 0, time.monotonic(), 0.0
-        elif elapsed > self.shown + (0.5 if self.terminal else 10 if self.shown else 2):
-            self.shown = elapsed
-            line = f"searching: {self.done / of:.1%} of {of:,} in {elapsed:.0f} s (Ctrl-C stops)"
-            typer.echo(f"\r{line}\x1b[K" if self.terminal else line, err=True, nl=not self.terminal)

@@ -9,7 +9,7 @@ from pdscope.shortform import resampling, scale, spearman
 from pdscope.shortform.agreement import Bootstrap, agreement, contrast, moment_metrics, successive_visits
 from pdscope.shortform.distribution import Distribution
 from pdscope.shortform.forms import PUBLISHED_REMOTE, Form
-from pdscope.shortform.search import Ranking
+from pdscope.shortform.search import Progress, Ranking
 from pdscope.shortform.settings import SearchOptions, ShortFormSettings
 from pdscope.shortform.task import FEWEST_ROWS, Task, estimates, summarise
 from pdscope.study.ratings.dataset import Dataset
@@ -32,9 +32,13 @@ def analyse(
     settings: ShortFormSettings,
     generated: bool = False,
     threads: int | None = None,
+    progress: Progress | None = None,
 ) -> Analysis:
     sets = {"training": task.data} | ({} if validation is None else {"validation": validation})
-    rankings, held_out = task.rankings(PATIENCE, threads), resampling.nested(task, threads)
+    rankings, held_out = (
+        task.rankings(PATIENCE, threads, progress),
+        resampling.nested(task, threads, progress),
+    )
     summary = summarise(task, rankings)
     forms = {}
     for kind, ranking in rankings.items():
@@ -60,7 +64,9 @@ def analyse(
         "spread": _spread(task, rankings["any_item"], ranker, settings, threads),
         "curve": {
             kind: [_curve_point(form, evs, validation) for form, evs in points]
-            for kind, points in resampling.length_curve(task, settings.curve_length, threads).items()
+            for kind, points in resampling.length_curve(
+                task, settings.curve_length, threads, progress
+            ).items()
         },
     }
     if "remote" in forms:

@@ -12,6 +12,7 @@ from pdscope.shortform.settings import TableOptions
 from pdscope.study.problems import explain
 from pdscope.study.ratings.dataset import EMPTY, REPEAT, Dataset
 from pdscope.study.ratings.load import load_ratings
+from pdscope.study.ratings.names import parts_named
 
 COVERAGE = 0.95
 ENOUGH_FOR_QUANTILES = 200  # rows; with fewer, the errors are taken as normal and of one size
@@ -61,9 +62,8 @@ class Form(_Stored):
     slope: float
     intercept: float
     interval: Interval | None = None
-    missing: tuple[
-        str, ...
-    ] = ()  # codes for no answer, and the answers' range, in the data that it came from
+    # The codes for no answer, and the answers' range, in the data that it came from.
+    missing: tuple[str, ...] = ()
     range: tuple[float, float] | None = None
     note: str = ""
 
@@ -93,6 +93,16 @@ class Form(_Stored):
             raise InputError(
                 f"{name} is not a short form that this version can read: {where}{fault}"
             ) from None
+
+    def notes(self) -> list[str]:
+        """What a user of its estimates must know."""
+        notes = [self.note] if self.note else []
+        if self.mds_updrs and len(self.total_items) < len(scale.ITEMS):
+            parts = parts_named(self.total_items)
+            notes.append(f"The total estimated is that of {len(self.total_items)} items of {parts}.")
+        if not self.interval:
+            notes.append("This form has no prediction intervals. One fitted to your own data would.")
+        return notes
 
     def score(self, values: np.ndarray) -> np.ndarray:
         """The score of each row of the form's items. It is missing where any of them is."""
@@ -157,7 +167,7 @@ def score_visits(
         for cause, count in data.dropped().items()
         if cause in (REPEAT, EMPTY)
     ]
-    return records, [*data.warnings, *repeats, *([form.note] if form.note else [])]
+    return records, [*data.warnings, *repeats, *form.notes()]
 
 
 def _as_spelled(items: list[str], data: Dataset) -> list[str]:

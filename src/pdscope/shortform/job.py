@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pdscope.errors import InputError
+from pdscope.shortform.progress import ProgressLine
 from pdscope.shortform.settings import ShortFormSettings
 from pdscope.study.files import RESULTS, SCRATCH, STORE, write_text
 from pdscope.study.keys import code_key, file_digests, key, versions
@@ -135,7 +136,9 @@ class ShortFormJob:
 
         task = self.task()
         with threadpool_limits(1):
-            analysis = analyse(task, self.validation(task.data), self.settings, self.generated, threads)
+            analysis = analyse(
+                task, self.validation(task.data), self.settings, self.generated, threads, ProgressLine()
+            )
         write_text(folder / "analysis.json", json.dumps(analysis.results, indent=1, allow_nan=False))
         for kind in ("any_item", "remote"):
             form = analysis.forms.get(kind)
@@ -160,11 +163,12 @@ class ShortFormJob:
         from pdscope.shortform.resampling import stability
 
         with threadpool_limits(1):
-            write_text(path, json.dumps(stability(self.task(), self.settings.bootstraps, threads)))
+            found = stability(self.task(), self.settings.bootstraps, threads, ProgressLine())
+        write_text(path, json.dumps(found))
 
     def _folder(self, *irrelevant: str) -> Path:
         scripts = [f"scripts/shortform_{step}.py" for step in ("analyse", "stability", "spearman")]
-        code = code_key("shortform", "study/ratings", "study/tables.py", *scripts)
+        code = code_key("shortform", "study/ratings", "study/tables.py", "study/cells.py", *scripts)
         settings = self.settings.model_dump(exclude=set(irrelevant))
         libraries = versions("numba", "numpy", "scikit-learn", "scipy")
         return SHORTFORMS / key(settings, self.sources if self.generated else self.digests, code, libraries)
@@ -179,7 +183,7 @@ class ShortFormJob:
         return json.loads(path.read_bytes())
 
     def _checked_task(self) -> "Task":
-        from pdscope.shortform.resampling import require_feasible_curve
+        from pdscope.shortform.resampling import require_feasible_curve, require_feasible_repeats
         from pdscope.shortform.spearman import Spearman
 
         problems: list[Problem] = []
@@ -187,6 +191,7 @@ class ShortFormJob:
         with _collected(problems):
             task = self.task()
             require_feasible_curve(task, self.settings.curve_length)
+            require_feasible_repeats(task, self.settings.folds + self.settings.bootstraps)
             if self.settings.spearman_shards:
                 Spearman(task).require_feasible(self.settings.spearman_shards)
         with _collected(problems):

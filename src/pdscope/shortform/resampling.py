@@ -1,17 +1,22 @@
 """The whole search, repeated: inside folds, in bootstrap samples, and at every length."""
 
 from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from pdscope.errors import InputError
 from pdscope.shortform.forms import Form, Interval
 from pdscope.shortform.moments import Moments
-from pdscope.shortform.search import Progress, in_threads, require_feasible, search
+from pdscope.shortform.search import Progress, core_seconds, duration, in_threads, require_feasible, search
 from pdscope.shortform.task import Task
 
 FEWEST_PEOPLE = 3
+BRIEF = 3  # seconds of one core for a search that an interruption may wait for
+MOST_REPEATED_HOURS = 240  # before pruning, which on questionnaires saves nine tenths or more
 
 
 @dataclass(frozen=True)
@@ -36,14 +41,12 @@ def nested(task: Task, threads: int | None = None, progress: Progress | None = N
     if not all(np.ptp(task.total[~rows]) for rows in held_out):
         return {}
     results = {kind: Nested(np.empty(len(people)), []) for kind in task.spaces}
-    winners = in_threads(lambda rows: _winners(task, ~rows), held_out, threads)
+    winners = _winners(task, lambda fold: ~held_out[fold], len(held_out), threads, progress)
     for rows, subsets in zip(held_out, winners, strict=True):
         for kind, subset in subsets.items():
             form = task.form(subset, ~rows)
             results[kind].estimate[rows] = form.estimate(task.values[rows][:, subset])
             results[kind].forms.append(form)
-        if progress:
-            progress(1, len(held_out))
     return results
 
 
@@ -55,17 +58,18 @@ def with_interval(form: Form, task: Task, held_out: Nested | None) -> Form:
     return form.model_copy(update={"interval": interval})
 
 
-def stability(task: Task, samples: int, threads: int | None = None) -> dict[str, Any]:
+def stability(
+    task: Task, samples: int, threads: int | None = None, progress: Progress | None = None
+) -> dict[str, Any]:
     """How often each item, and each subset, wins when participants are drawn with replacement."""
     people = task.data.people()
     count = people.max() + 1
 
-    def resample(sample: int) -> dict[str, np.ndarray]:
+    def resample(sample: int) -> np.ndarray:
         drawn = np.random.default_rng([task.options.seed, sample]).integers(count, size=count)
-        repeats = np.bincount(drawn, minlength=count)[people]
-        return _winners(task, repeats) if np.ptp(task.total[repeats > 0]) else {}
+        return np.bincount(drawn, minlength=count)[people]
 
-    winners = [found for found in in_threads(resample, range(samples), threads) if found]
+    winners = [found for found in _winners(task, resample, samples, threads, progress) if found]
     summary = {}
     for kind in task.spaces if winners else ():
         subsets = Counter(", ".join(task.names(found[kind])) for found in winners)
@@ -100,13 +104,41 @@ def require_feasible_curve(task: Task, longest: int) -> None:
             require_feasible(space, task.options.weights)
 
 
-def _winners(task: Task, repeats: np.ndarray) -> dict[str, np.ndarray]:
-    moments = Moments.of(task.values, task.total, repeats)
-    best = search(moments, task.spaces["any_item"], weights=task.options.weights, threads=1).subsets[0]
-    return {
-        # The best of all subsets is also the best of any narrower space that holds it.
-        kind: search(moments, space, weights=task.options.weights, threads=1).subsets[0]
-        if space.exclude & set(best.tolist())
-        else best
-        for kind, space in task.spaces.items()
-    }
+def require_feasible_repeats(task: Task, searches: int) -> None:
+    space = task.spaces["any_item"]
+    if (hours := searches * core_seconds(space, task.options.weights) / 3600) > MOST_REPEATED_HOURS:
+        raise InputError(
+            f"Repeating a search of {space.span:,} subsets in {searches:,} folds and bootstrap samples could "
+            f"take one core {duration(hours)}. Lower bootstraps or folds, or shorten the form."
+        )
+
+
+def _winners(
+    task: Task,
+    repeats_in: Callable[[int], np.ndarray],
+    samples: int,
+    threads: int | None,
+    progress: Progress | None,
+) -> Iterator[dict[str, np.ndarray]]:
+    """The best subset of each kind in each sample of the rows; none where its totals are all equal."""
+    # Brief searches run side by side. Long ones take turns on all threads, so that Ctrl-C stops them at once.
+    brief = core_seconds(task.spaces["any_item"], task.options.weights) < BRIEF
+    across, within = (threads, 1) if brief else (1, threads)
+
+    def winners(sample: int) -> dict[str, np.ndarray]:
+        repeats = repeats_in(sample)
+        if not np.ptp(task.total[repeats > 0]):
+            return {}
+        moments = Moments.of(task.values, task.total, repeats)
+        find = partial(search, moments, weights=task.options.weights, threads=within)
+        best = find(task.spaces["any_item"]).subsets[0]
+        return {
+            # The best of all subsets is also the best of any narrower space that holds it.
+            kind: find(space).subsets[0] if space.exclude & set(best.tolist()) else best
+            for kind, space in task.spaces.items()
+        }
+
+    for found in in_threads(winners, range(samples), across):
+        if progress:
+            progress(1, samples)
+        yield found

@@ -82,7 +82,7 @@ class Task:
         if len(self.total) < ROWS_PER_ITEM * self.options.length:
             warnings.append(
                 f"With only {len(self.total)} rows, the best of so many subsets fits them far better than it "
-                "will fit new ones. Go by the nested estimate (--validate)."
+                "will fit new ones. Go by the nested estimate, which the report and --validate give."
             )
         return warnings
 

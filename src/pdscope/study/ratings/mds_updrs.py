@@ -65,7 +65,8 @@ def _items_in_use(
             message += f" ({LOST_ZERO})"
         if len(sheets) > 1 and {"1.1", "1.7"} & set(listed):
             message += " (PPMI has Part I in two files, and both are needed)"
-        advice = "Add what is lacking, or give a column map (columns). A search can also do without (items)"
+        advice = "Add what is lacking, or give a column map (columns)"
+        advice += "" if options.items else ", or search only the items that you have (items)"
         place = sheets[0].path if len(sheets) == 1 else sheets[0].path.parent
         raise Problems([Problem(place, f"{message}. {advice}")])
     if not options.items and not options.total and len(parts) < len(PARTS):
