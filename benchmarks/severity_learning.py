@@ -1,0 +1,188 @@
+"""Does the severity study learn, and does it leak? Its own jobs, on a generated cohort.
+
+    python -m benchmarks.severity_learning --seed N --folder DIR [--models ...] [--leak]
+
+What the folder holds is kept, so that a run can be resumed. Use a new folder after a change of code.
+"""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from joblib import Parallel, delayed
+
+from pdscope.evaluation.leakage import check_for_leak
+from pdscope.models.folds import grouped_folds
+from pdscope.models.training import reporter
+from pdscope.severity import network
+from pdscope.severity.baselines import baseline_learner, fit_baseline, hand_features
+from pdscope.severity.clips import StoredClip
+from pdscope.severity.cropping import CropJob
+from pdscope.severity.hands import Filmed, Hands
+from pdscope.severity.learning import Learner, Learnt
+from pdscope.severity.network_job import train_fold
+from pdscope.severity.outputs import write_results
+from pdscope.severity.predictions import measured
+from pdscope.severity.settings import MODELS, NetworkSettings, SeveritySettings, choose
+from pdscope.severity.splitting import split
+from pdscope.study.files import whole_file, write_text
+from pdscope.study.jobs import MeasureJob, TrackJob
+from pdscope.study.keys import digest
+from pdscope.study.pose_jobs import MediaPipeJob
+from pdscope.study.sheet import read_sheet
+from pdscope.synthetic import cohort
+from pdscope.synthetic.render import render
+from pdscope.synthetic.scene import Scene
+from pdscope.tremor.options import MeasurementSettings, TrackingOptions
+
+TARGET_KAPPA = 0.7
+TRAINING = NetworkSettings(epochs=60, window_frames=32, learning_rate=1e-3, patience=10, device="cpu")
+LEAK_TRAINING = TRAINING.model_copy(update={"epochs": 15})
+
+
+def generate(folder: Path, seed: int, participants: int, settings: SeveritySettings, cores: int) -> Hands:
+    """The cohort's postural recordings, each through the workflow's jobs."""
+    planned = cohort.plan(seed, participants, size=(960, 540), seconds=5)
+    planned = [each for each in planned if each.row["task"] == "postural"]
+    Parallel(cores)(delayed(draw)(each.scene, folder / each.video) for each in planned)
+    cohort.write_sheet(planned, folder / "recordings.csv")
+    filmed = [
+        Filmed(
+            recording=each,
+            page=f"pages/{each.path.stem}.html",
+            tracks=folder / "tracks" / f"{each.path.stem}.npz",
+            findings=folder / "findings" / f"{each.path.stem}.json",
+            clips=folder / "clips" / f"{each.path.stem}.safetensors",
+            poses=folder / "poses" / f"{each.path.stem}.npz" if "random_forest" in settings.models else None,
+        )
+        for each in read_sheet(folder / "recordings.csv", "mds-updrs").recordings
+    ]
+    Parallel(cores)(delayed(process)(each, settings, folder) for each in filmed)
+    return Hands(settings=settings, measurement=MeasurementSettings(), scale="mds-updrs", filmed=filmed)
+
+
+def draw(scene: Scene, video: Path) -> None:
+    if not video.exists():
+        cv2.setNumThreads(1)
+        with whole_file(video) as draft:
+            render(scene, draft)
+
+
+def process(filmed: Filmed, settings: SeveritySettings, folder: Path) -> None:
+    recording, measurement = filmed.recording, MeasurementSettings()
+    video = {"path": recording.path, "digest": digest(recording.path)}
+    if not filmed.clips.exists():
+        TrackJob(**video, options=TrackingOptions()).run(filmed.tracks, 1)
+        page = {
+            "video": recording.video,
+            "details": recording.details(),
+            "generated": True,
+            "frame_from": None,
+        }
+        measuring = MeasureJob(**page, options=recording.options, settings=measurement)
+        measuring.run(filmed.tracks, filmed.findings, folder / filmed.page)
+        cropping = CropJob(
+            **video, options=recording.options, measurement=measurement, settings=settings.crop
+        )
+        cropping.run(filmed.tracks, filmed.clips, 1)
+    if filmed.poses and not filmed.poses.exists():
+        MediaPipeJob(video=recording.path, digest=video["digest"], options=TrackingOptions()).run(
+            filmed.poses, 1
+        )
+
+
+def learns(hands: Hands, folder: Path, cores: int) -> bool:
+    folds = split(hands)
+    write_text(folder / "folds.json", folds.model_dump_json())
+    answers = {}
+    for model in hands.settings.models:
+        if model == "conv_lstm":
+            answers[model] = [folder / model / f"{name}.json" for name in folds.all]
+            waiting = [path for path in answers[model] if not path.exists()]
+            Parallel(cores)(
+                delayed(train_fold)(hands, folds, path, reporter(path.stem, 30)) for path in waiting
+            )
+        elif model != "measured":
+            answers[model] = [folder / model / "all.json"]
+            fit_baseline(model, hands, folds, *answers[model])
+    write_results(hands, folder / "folds.json", answers, folder / "results")
+    found = json.loads((folder / "results" / "statistics.json").read_bytes())
+    print(f"generated data: {found['studied']} in folds, {found['held_out']} held out")
+    for model, scores in found["models"].items():
+        for name in ("pooled", "held_out"):
+            line = "kappa {value:.3f} ({low:.3f} to {high:.3f})".format(**scores[name]["kappa"])
+            accuracy = scores[name]["balanced_accuracy"]["value"]
+            print(f"{model} {name}: {scores[name]['count']} hands, {line}, balanced accuracy {accuracy:.3f}")
+    return (
+        "conv_lstm" not in answers or found["models"]["conv_lstm"]["pooled"]["kappa"]["value"] >= TARGET_KAPPA
+    )
+
+
+def learner_of(model: str, hands: Hands) -> tuple[Learner, np.ndarray]:
+    """A model's way to learn, and the hands that it can use."""
+    if model == "measured":
+        rated = measured(hands).labels
+        return lambda *rows: Learnt({}, np.eye(4)[rated[rows[-1]]]), rated >= 0
+    if model != "conv_lstm":
+        features = hand_features(model, hands)[0]
+        return baseline_learner(model, features, hands.settings), np.isin(
+            range(len(hands.each())), list(features)
+        )
+    clips = [StoredClip.open(filmed.clips, side) for filmed, side in hands.each()]
+
+    def learner(
+        labels: np.ndarray, training: np.ndarray, validation: np.ndarray, asked: np.ndarray
+    ) -> Learnt:
+        trained = network.fit(clips, labels, training, validation, 4, LEAK_TRAINING)[0]
+        return Learnt({}, network.judge(trained, [clips[row] for row in asked], TRAINING.inputs)[0])
+
+    return learner, np.array([not isinstance(clip, str) for clip in clips])
+
+
+def leak_check(model: str, hands: Hands, *, planted: bool, shuffles: int) -> bool:
+    """Whether the check gives the right verdict. The planted leak trains on the test hands too."""
+    (learner, usable), people = learner_of(model, hands), hands.column("participant")
+
+    def cross_validate(labels: np.ndarray) -> np.ndarray:
+        predicted = np.full(len(labels), -1)
+        for fold in grouped_folds(labels, people):
+            training, validation, test = (rows[usable[rows]] for rows in fold.rows(people))
+            training = np.concatenate([training, test]) if planted else training
+            predicted[test] = choose(model, learner(labels, training, validation, test).probabilities)
+        return predicted
+
+    found = check_for_leak(cross_validate, hands.labels(), people, shuffles)
+    print(f"{model}{', planted leak' * planted}: kappa {found.agreement:.3f}, p {found.p_value:.3f}")
+    return found.leaks == planted
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, required=True)
+    parser.add_argument("--folder", type=Path, required=True)
+    parser.add_argument("--participants", type=int, default=95)
+    parser.add_argument("--cores", type=int, default=2)
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
+    parser.add_argument("--leak", action="store_true", help="run the leak check instead")
+    given = parser.parse_args()
+    torch.set_num_threads(1)
+    settings = SeveritySettings(models=given.models, leave_site_out=False, training=TRAINING)
+    folder = given.folder / f"cohort-{given.seed}-{given.participants}"
+    hands = generate(folder, given.seed, given.participants, settings, given.cores)
+    if given.leak:
+        verdicts = [
+            leak_check(m, hands, planted=False, shuffles=1 if m == "conv_lstm" else 5) for m in given.models
+        ]
+        if "random_forest" in given.models:
+            verdicts.append(leak_check("random_forest", hands, planted=True, shuffles=1))
+    else:
+        verdicts = [learns(hands, folder, given.cores)]
+    sys.exit(0 if all(verdicts) else "a target was missed")
+
+
+if __name__ == "__main__":
+    main()
