@@ -3,12 +3,12 @@
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic_core import to_jsonable_python
 
 from pdscope.models.bundle import Bundle
-from pdscope.severity.analysis import Analysis
 from pdscope.severity.hands import Hands
 from pdscope.severity.learning import card, load_answers, scores_of
 from pdscope.severity.settings import LEARNERS
@@ -16,7 +16,13 @@ from pdscope.severity.splitting import Split
 from pdscope.study.files import write_text
 from pdscope.study.tables import csv_text
 
-_REVIEW = "participant video hand clinician conv_lstm measured classes_apart outside_envelope page".split()  # noqa: SIM905
+if TYPE_CHECKING:
+    from pdscope.severity.analysis import Analysis
+
+_REVIEW = (
+    *("participant", "video", "hand", "clinician", "conv_lstm", "measured"),
+    *("classes_apart", "outside_envelope", "page"),
+)
 _ALL_FOLDS = "results/severity/{}.safetensors"
 
 
@@ -24,6 +30,8 @@ def write_results(hands: Hands, folds: Path, answers: dict[str, Sequence[Path]],
     """Fill a folder. A file that the study cannot give is empty, and is not published."""
     statistics, tables, bundles = {"needs": hands.needs()}, dict.fromkeys(["predictions", "review"], ""), {}
     if not statistics["needs"]:
+        from pdscope.severity.analysis import Analysis  # a study without ratings is spared its imports
+
         loaded = {model: load_answers(paths) for model, paths in answers.items()}
         analysis = Analysis(hands, Split.load(folds), loaded)
         found = analysis.statistics()
@@ -42,7 +50,7 @@ def write_results(hands: Hands, folds: Path, answers: dict[str, Sequence[Path]],
     write_text(folder / "statistics.json", json.dumps({"version": 1} | statistics, allow_nan=False))
 
 
-def _finished(model: str, analysis: Analysis) -> Bundle:
+def _finished(model: str, analysis: "Analysis") -> Bundle:
     """The folds' models as one. None of them has met the held-out cohort."""
     files = [analysis.answers[model][fold.name].model_file for fold in analysis.split.folds]
     members = [Bundle.load(Path(file)).members[0] for file in files if file]
@@ -54,13 +62,13 @@ def _finished(model: str, analysis: Analysis) -> Bundle:
     return Bundle(card(model, analysis.hands, taught, scores, analysis.split.generated), members)
 
 
-def _predictions_csv(analysis: Analysis) -> str:
+def _predictions_csv(analysis: "Analysis") -> str:
     columns = ["participant", "video", "hand", "fold", "clinician", "model", "predicted"]
     columns += [f"p_{name}" for name in analysis.settings.classes]
     return csv_text([*columns, "reason", "model_file", "generated"], _prediction_rows(analysis))
 
 
-def _prediction_rows(analysis: Analysis) -> Iterator[list]:
+def _prediction_rows(analysis: "Analysis") -> Iterator[list]:
     classes = analysis.settings.classes
     fold_of = {person: fold.name for fold in analysis.split.folds for person in fold.test}
     for row, (filmed, side) in enumerate(analysis.hands.each()):
