@@ -5,6 +5,9 @@ version: 1
 # `demo` studies a generated cohort instead, and `null` is for a study without videos.
 recordings: demo
 
+# Where `dvc repro` runs the jobs: `default` is this machine, and `slurm` a cluster (see profiles/).
+profile: default
+
 # The generated cohort. Used only with `recordings: demo`.
 demo:
   seed: 1

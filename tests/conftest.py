@@ -22,6 +22,12 @@ QUICK = {
 }
 
 
+def merged(old, new):
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    return dict(old) | {name: merged(old.get(name), value) for name, value in new.items()}
+
+
 @dataclass
 class StudyFolder:
     """A study made by `pdscope init`, driven as a user would. It runs on its own copy of the code."""
@@ -40,14 +46,18 @@ class StudyFolder:
         return done
 
     def build(self, *command):
-        """Bring the report up to date, and count the jobs of each rule that this took."""
+        """Bring the report up to date, and count each rule's jobs, or the recordings in its batches."""
         done = self.run(*(command or ("snakemake", "--cores", "2", "results/report.html")))
-        return Counter(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", done.stdout + done.stderr))
+        log, counts = done.stdout + done.stderr, Counter()
+        sizes = dict(re.findall(r"jobid: (\d+)\n.*\n\s*wildcards: batch=(\d+)", log))
+        for job, rule in re.findall(r"Finished jobid: (\d+) \(Rule: (\w+)\)", log):
+            counts[rule] += int(sizes.get(job, 1))
+        return counts
 
     def set(self, **changes):
         params = YAML().load(self.path / "params.yaml")
         for name, value in changes.items():
-            params[name] = dict(params[name]) | value if isinstance(value, dict) else value
+            params[name] = merged(params.get(name), value)
         YAML().dump(params, self.path / "params.yaml")
 
     def read(self, name):

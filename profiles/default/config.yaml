@@ -1,8 +1,14 @@
-# Snakemake reads this by itself. Its command-line options take precedence.
+# Snakemake reads this by itself, and lays it over any other profile. Command-line options take precedence.
 cores: all
 keep-going: true
-rerun-incomplete: true
 show-failed-logs: true
-# A result's path holds the key of its data, settings and code, so other triggers add only needless reruns.
+
+# A result's path holds the key of its data, settings and code, so Snakemake's own records add nothing.
 rerun-triggers: mtime
+drop-metadata: true
+
+# After a kill the next run carries on by itself. pdscope holds a lock that ends with its process.
+rerun-incomplete: true
+nolock: true
+
 scheduler: greedy

@@ -3,41 +3,76 @@ import sys
 from pathlib import Path
 
 from pdscope.errors import InputError
-from pdscope.study import files
-from pdscope.study.check import check_study
-from pdscope.study.files import LOGS, PROJECT, RESULTS, STORE
-from pdscope.study.keys import code_key, file_digests, key, versions
-from pdscope.study.plan import COHORTS, DEMO_COHORTS, FINDINGS, JOBS, TRACKS, Study
-from pdscope.study.settings import load_settings
+from pdscope.study import files, run
+from pdscope.study.batches import BATCHES
+from pdscope.study.files import LOGS, PROJECT, RESULTS, SCRATCH, STORE
+from pdscope.study.keys import code_key, key, libraries
+from pdscope.study.plan import COHORTS, DEMO_COHORTS, JOBS
 
-# A cluster job parses this file again, and must not pay for the checks again.
-try:
-    study = (
-        check_study(config)
-        if workflow.is_main_process
-        else Study(load_settings(overrides=config))
+
+def or_exit(action, *arguments):
+    """What the user can mend gives one message, and no traceback."""
+    try:
+        return action(*arguments)
+    except InputError as error:
+        sys.exit(f"error: {error}")
+
+
+def settled(path):
+    """A keyed file is right if it exists, so its timestamp must start no job."""
+    return (
+        ancient(path)
+        if str(path).startswith((f"{STORE}/", f"{JOBS}/", f"{BATCHES}/"))
+        else flag(path, "timed")
     )
-except InputError as error:
-    sys.exit(f"error: {error}")
 
+
+study = (
+    or_exit(run.open_study, config)
+    if workflow.is_main_process
+    else run.inherited_study()
+)
 settings = study.settings
 ENVIRONMENT = str(PROJECT / "envs" / "pdscope.yaml")
 
 # Each analysis adds functions that give its keyed paths. They are called only when a job is planned.
 SECTIONS = {}  # name: its section.json, in the report's order
 PUBLISHED = {}  # name under results/: the stored file of which it is a copy
+PUBLISHED_FOLDERS = {}  # the same, for folders
+
+
+inputflags:
+    settled,
 
 
 wildcard_constraints:
     key="[0-9a-f]{20}",
     track="[0-9a-f]{20}",
+    batch="[0-9]+-[0-9a-f]{20}",
+
+
+onstart:
+    global folder_lock
+    folder_lock = or_exit(run.claim_folder)
+
+
+onsuccess:
+    files.remove(BATCHES)
 
 
 def planned_study():
     """The study, once its sheet exists."""
     if settings.is_demo and not study.sheet_path.exists():
         checkpoints.demo_cohort.get(key=study.sheet_path.parent.name)
+    if not workflow.is_main_process:
+        or_exit(run.require_planned_data, study)
     return study
+
+
+def made(paths):
+    """The input of a rule that reads these per-recording files: the batches that have yet to make them."""
+    cores = workflow.cores if workflow.is_main_process and workflow.local_exec else 1
+    return study.steps.awaited(paths, cores)
 
 
 def stored_pages():
@@ -49,21 +84,36 @@ def stored_sections():
 
 
 def stored_report():
-    """The folder of the report and its metrics."""
-    code = code_key(".", "scripts/report.py")
-    return STORE / "report" / key(stored_sections(), settings, code)
+    """The folder of the report, its metrics and its plots' data."""
+    code = code_key(".", "scripts/report.py"), libraries()
+    return STORE / "report" / key(stored_sections(), settings.of_results(), code)
+
+
+def stored_as(name):
+    return (PUBLISHED | PUBLISHED_FOLDERS)[name]()
 
 
 def published_files():
     """What lies beside the report in this study."""
-    return [RESULTS / name for name, stored in PUBLISHED.items() if stored()]
-
-
-def copy_stamp(name, stored):
-    """The input that has results/NAME copied again, unless it is equal to the stored file."""
-    return files.stamp(name, lambda: files.is_copy(stored(), RESULTS / name))
+    return [RESULTS / name for name in PUBLISHED | PUBLISHED_FOLDERS if stored_as(name)]
 
 
 def withdrawn_files():
-    """What an earlier run may have published, but this study does not have."""
-    return [RESULTS / name for name, stored in PUBLISHED.items() if not stored()]
+    """What an earlier run has published, but this study does not have."""
+    return [
+        RESULTS / name
+        for name in PUBLISHED
+        if not stored_as(name) and (RESULTS / name).exists()
+    ]
+
+
+def copy_stamp(name):
+    """The input that has results/NAME copied again, unless it is equal to what is stored."""
+    return files.stamp(name, lambda: files.is_copy(stored_as(name), RESULTS / name))
+
+
+def report_stamp():
+    is_current = lambda: files.is_copy(
+        stored_report() / "report.html", RESULTS / "report.html"
+    )
+    return files.stamp("report.html", lambda: is_current() and not withdrawn_files())

@@ -8,35 +8,37 @@ wildcard_constraints:
     shown="original|[0-9a-f]{20}",
 
 
-rule poses:
-    """Find the subject's pose in every frame of one video, which is magnified on the way if asked."""
+# Find the subject's pose in every frame of each video, which is magnified on the way if asked.
+use rule track as poses with:
+    output:
+        touch(BATCHES / "{batch}.poses"),
+    log:
+        LOGS / "poses" / "{batch}.log",
+
+
+# Read the pose files that the sheet names.
+use rule track as read_poses with:
+    output:
+        touch(BATCHES / "{batch}.read_poses"),
+    log:
+        LOGS / "read_poses" / "{batch}.log",
+
+
+rule magnify:
+    """Write one whole video magnified, for AlphaPose or to be kept."""
     input:
         job=ancient(JOBS / "{key}.json"),
     output:
-        POSES / "{key}.npz",
+        MAGNIFIED if KEEP else temp(MAGNIFIED),
     log:
-        LOGS / "poses" / "{key}.log",
+        LOGS / "magnify" / "{key}.log",
     conda:
         ENVIRONMENT
     threads: 1
     params:
-        kind="MediaPipeJob",
+        kind="MagnifyJob",
     script:
         "../scripts/poses.py"
-
-
-use rule poses as read_poses with:
-    output:
-        POSES / "read" / "{key}.npz",
-    params:
-        kind="PoseFileJob",
-
-
-use rule poses as magnify with:
-    output:
-        MAGNIFIED if KEEP else temp(MAGNIFIED),
-    params:
-        kind="MagnifyJob",
 
 
 rule alphapose:
@@ -59,7 +61,7 @@ rule alphapose:
         "../scripts/alphapose.py"
 
 
-use rule poses as read_alphapose with:
+use rule magnify as read_alphapose with:
     input:
         job=ancient(JOBS / "{key}.json"),
         found=ancient(ALPHAPOSE / "{shown}-{track}.json"),

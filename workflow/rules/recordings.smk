@@ -10,7 +10,7 @@ checkpoint demo_cohort:
         LOGS / "demo_cohort" / "{key}.log",
     conda:
         ENVIRONMENT
-    threads: workflow.cores
+    threads: 16
     params:
         demo=settings.demo,
     script:
@@ -18,40 +18,33 @@ checkpoint demo_cohort:
 
 
 rule track:
-    """Decode one video and follow its hands. The key holds the video's content."""
+    """Decode a batch of videos and follow their hands. Every per-recording step runs as this one does."""
     input:
-        job=ancient(JOBS / "{track}.json"),
+        lambda wildcards: made(study.steps.reads(wildcards.batch)),
+        batch=BATCHES / "{batch}.json",
     output:
-        tracks=TRACKS / "{track}.npz",
+        touch(BATCHES / "{batch}.track"),
     log:
-        LOGS / "track" / "{track}.log",
+        LOGS / "track" / "{batch}.log",
     conda:
         ENVIRONMENT
     threads: 1
     script:
-        "../scripts/track.py"
+        "../scripts/batch.py"
 
 
-rule measure:
-    """Measure one recording's tremor, and draw its page."""
-    input:
-        job=ancient(JOBS / "{key}.json"),
-        tracks=rules.track.output.tracks,
+# Find the tremor in each recording's tracks, and draw its page.
+use rule track as measure with:
     output:
-        findings=FINDINGS / "{track}-{key}.json",
-        page=FINDINGS / "{track}-{key}.html",
+        touch(BATCHES / "{batch}.measure"),
     log:
-        LOGS / "measure" / "{track}-{key}.log",
-    conda:
-        ENVIRONMENT
-    script:
-        "../scripts/measure.py"
+        LOGS / "measure" / "{batch}.log",
 
 
 rule cohort:
     """Gather all recordings into one table, and into the report's section."""
     input:
-        lambda _: [each.findings for each in planned_study().planned],
+        lambda _: made([each.findings for each in planned_study().planned]),
     output:
         table=COHORTS / "{key}" / "measurements.csv",
         section=COHORTS / "{key}" / "section.json",
@@ -69,7 +62,7 @@ rule cohort:
 rule pages:
     """Publish each recording's page."""
     input:
-        pages=lambda _: list(stored_pages().values()),
+        lambda _: made(stored_pages().values()),
         stamp=lambda _: files.stamp(
             "pages", lambda: files.holds_copies(stored_pages(), RESULTS / "pages")
         ),
@@ -81,6 +74,6 @@ rule pages:
     conda:
         ENVIRONMENT
     params:
-        names=lambda _: list(stored_pages()),
+        pages=lambda _: stored_pages(),
     script:
         "../scripts/pages.py"

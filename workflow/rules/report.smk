@@ -1,13 +1,21 @@
 PUBLISHED["metrics.json"] = lambda: stored_report() / "metrics.json"
+PUBLISHED_FOLDERS["plots"] = lambda: stored_report() / "plots"
+
+# By way of a draft, so that nothing half-written is seen. A shell starts 30 times as fast as a script.
+COPY = (
+    "draft=$(mktemp -d {SCRATCH}/{files.DRAFT}XXXXXX) && cp -R {input.stored:q} $draft/copy 2> {log:q} "
+    "&& mv $draft/copy {output:q} && rmdir $draft"
+)
 
 
 rule assemble:
-    """Put the sections together as one page, and their metrics as one file."""
+    """Put the sections together as one page, their metrics as one file, and their plots' data as one folder."""
     input:
         sections=lambda _: stored_sections(),
     output:
         report=STORE / "report" / "{key}" / "report.html",
         metrics=STORE / "report" / "{key}" / "metrics.json",
+        plots=directory(STORE / "report" / "{key}" / "plots"),
     log:
         LOGS / "assemble" / "{key}.log",
     localrule: True
@@ -22,8 +30,8 @@ rule assemble:
 rule publish:
     """Copy a result from under its key to the name by which users know it."""
     input:
-        stored=lambda wildcards: PUBLISHED[wildcards.name](),
-        stamp=lambda wildcards: copy_stamp(wildcards.name, PUBLISHED[wildcards.name]),
+        stored=lambda wildcards: stored_as(wildcards.name),
+        stamp=lambda wildcards: copy_stamp(wildcards.name),
     output:
         RESULTS / "{name}",
     log:
@@ -33,8 +41,15 @@ rule publish:
     localrule: True
     conda:
         ENVIRONMENT
-    script:
-        "../scripts/publish.py"
+    shell:
+        COPY
+
+
+use rule publish as publish_folder with:
+    output:
+        directory(RESULTS / "{name}"),
+    wildcard_constraints:
+        name="|".join(map(re.escape, PUBLISHED_FOLDERS)),
 
 
 rule publish_report:
@@ -43,9 +58,7 @@ rule publish_report:
         lambda _: published_files(),
         rules.pages.output,
         stored=lambda _: stored_report() / "report.html",
-        stamp=lambda _: copy_stamp(
-            "report.html", lambda: stored_report() / "report.html"
-        ),
+        stamp=lambda _: report_stamp(),
     output:
         RESULTS / "report.html",
     log:
@@ -55,5 +68,5 @@ rule publish_report:
         ENVIRONMENT
     params:
         withdrawn=lambda _: withdrawn_files(),
-    script:
-        "../scripts/publish.py"
+    shell:
+        "rm -f {params.withdrawn:q} && " + COPY

@@ -1,4 +1,4 @@
-from pdscope.severity.plan import CLIPS, SEVERITY, SeverityPlan
+from pdscope.severity.plan import SEVERITY, SeverityPlan
 from pdscope.severity.settings import LEARNERS
 
 severity = SeverityPlan(lambda: planned_study())
@@ -15,20 +15,12 @@ PUBLISHED |= {
 }
 
 
-rule severity_crop:
-    """Cut a 32 x 32 clip of each hand out of one video."""
-    input:
-        job=ancient(JOBS / "{key}.json"),
-        tracks=rules.track.output.tracks,
+# Cut a 32 x 32 clip of each hand out of each video.
+use rule track as severity_crop with:
     output:
-        clips=CLIPS / "{track}-{key}.safetensors",
+        touch(BATCHES / "{batch}.severity_crop"),
     log:
-        LOGS / "severity_crop" / "{track}-{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    script:
-        "../scripts/severity_crop.py"
+        LOGS / "severity_crop" / "{batch}.log",
 
 
 rule severity_folds:
@@ -51,7 +43,7 @@ rule severity_train:
     input:
         job=lambda _: ancient(severity.job),
         folds=lambda _: severity.folds,
-        clips=lambda _: severity.inputs("conv_lstm"),
+        clips=lambda _: made(severity.inputs("conv_lstm")),
     output:
         answers=SEVERITY / "conv_lstm" / "{key}" / "{fold}.json",
     log:
@@ -68,7 +60,7 @@ rule severity_baseline:
     input:
         job=lambda _: ancient(severity.job),
         folds=lambda _: severity.folds,
-        stored=lambda wildcards: severity.inputs(wildcards.model),
+        stored=lambda wildcards: made(severity.inputs(wildcards.model)),
     output:
         answers=SEVERITY / "{model,random_forest|ordinal}" / "{key}" / "all.json",
     log:
@@ -84,9 +76,11 @@ rule severity_analyse:
     """Pool the folds into statistics, a table of predictions, a review list and the finished models."""
     input:
         job=lambda _: ancient(severity.job),
-        evidence=lambda _: severity.evidence(),
+        evidence=lambda _: made(severity.evidence()),
     output:
-        expand(SEVERITY / "analysis" / "{{key}}" / "{model}.safetensors", model=LEARNERS),
+        expand(
+            SEVERITY / "analysis" / "{{key}}" / "{model}.safetensors", model=LEARNERS
+        ),
         SEVERITY / "analysis" / "{key}" / "predictions.csv",
         SEVERITY / "analysis" / "{key}" / "review.csv",
         statistics=SEVERITY / "analysis" / "{key}" / "statistics.json",

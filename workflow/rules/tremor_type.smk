@@ -1,22 +1,14 @@
-import shutil
-
 from pdscope.tremor_type.plan import TREMOR_TYPES, TremorTypeStudy
 
 tremor_type = TremorTypeStudy(study)
 tremor_type_report = lambda: planned_study() and tremor_type.report
-tremor_type_inputs = lambda wildcards: planned_study() and tremor_type.inputs(
-    wildcards.key
+tremor_type_inputs = lambda wildcards: planned_study() and made(
+    tremor_type.inputs(wildcards.key)
 )
-tremor_type_files = lambda: {
-    file.name: file for file in (tremor_type_report() / "published").glob("[!.]*")
-}
 
 SECTIONS["tremor_type"] = lambda: tremor_type_report() / "tremor_type.json"
 SECTIONS["tremor_level"] = lambda: tremor_type_report() / "tremor_level.json"
-PUBLISHED["tremor_type"] = lambda: tremor_type_report() / "published"
-
-
-ruleorder: publish_tremor_type > publish
+PUBLISHED_FOLDERS["tremor_type"] = lambda: tremor_type_report() / "published"
 
 
 rule tremor_type_model:
@@ -57,21 +49,3 @@ use rule tremor_type_model as tremor_type_sections with:
     threads: 1
     params:
         kind="ReportJob",
-
-
-rule publish_tremor_type:
-    """Publish the held-out answers, and the models trained on everyone."""
-    input:
-        stored=lambda _: tremor_type_report() / "published",
-        stamp=lambda _: files.stamp(
-            "tremor_type",
-            lambda: bool(tremor_type_files())
-            and files.holds_copies(tremor_type_files(), RESULTS / "tremor_type"),
-        ),
-    output:
-        directory(RESULTS / "tremor_type"),
-    log:
-        LOGS / "publish" / "tremor_type.log",
-    localrule: True
-    run:
-        shutil.copytree(input.stored, output[0])

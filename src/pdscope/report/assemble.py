@@ -1,17 +1,17 @@
-"""The whole report, and metrics.json, from the sections."""
+"""The whole report, metrics.json and the data of DVC's plots, from the sections."""
 
 import json
 import math
-import platform
 import subprocess
+from pathlib import Path
 from typing import Any
 
 import yaml
 
 from pdscope.report.html import render
 from pdscope.report.section import Section
-from pdscope.study.keys import code_key, versions
-from pdscope.study.plan import REPORT_LIBRARIES, VIDEO_LIBRARIES
+from pdscope.study.files import whole_file
+from pdscope.study.keys import code_key, libraries
 from pdscope.study.settings import Settings
 
 DIGITS = 4
@@ -23,11 +23,16 @@ def metrics_json(sections: list[Section]) -> str:
     return json.dumps(_rounded(metrics), indent=2, sort_keys=True) + "\n"
 
 
+def write_plots(sections: list[Section], folder: Path) -> None:
+    """A file of rows for each plot in dvc.yaml that the study has the data for."""
+    with whole_file(folder) as draft:
+        draft.mkdir()
+        for name, rows in (plot for section in sections for plot in section.plots.items()):
+            (draft / f"{name}.json").write_text(json.dumps(_rounded(rows)), encoding="utf-8")
+
+
 def report_html(sections: list[Section], settings: Settings) -> str:
     """The report of the study in the working directory."""
-    values = settings.model_dump(mode="json")
-    used = values if settings.is_demo else _without_demo(values)
-    libraries = versions("pdscope", "snakemake", *VIDEO_LIBRARIES, *REPORT_LIBRARIES)
     return render(
         "report.html",
         title=settings.report.title,
@@ -35,23 +40,18 @@ def report_html(sections: list[Section], settings: Settings) -> str:
         generated=any(section.generated for section in sections),
         commit=_commit(),
         code=code_key("."),
-        settings=yaml.safe_dump(used, sort_keys=False, allow_unicode=True),
-        libraries={"Python": platform.python_version()} | libraries,
+        settings=yaml.safe_dump(settings.of_results(), sort_keys=False, allow_unicode=True),
+        libraries=libraries(),
     )
-
-
-def _without_demo(values: Any) -> Any:
-    """Settings less every section named `demo`, which a real study does not use."""
-    if not isinstance(values, dict):
-        return values
-    return {name: _without_demo(each) for name, each in values.items() if name != "demo"}
 
 
 def _rounded(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _rounded(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_rounded(each) for each in value]
     if isinstance(value, float):
-        return round(value, DIGITS) if math.isfinite(value) else None
+        return round(value, DIGITS) + 0.0 if math.isfinite(value) else None
     return value
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pdscope.report import cohort_plots, comparisons
@@ -11,8 +12,10 @@ from pdscope.report.html import counted, render
 from pdscope.report.section import Finding, Section
 from pdscope.study.measurements import COLUMNS, Hand
 from pdscope.study.plan import Study
+from pdscope.tremor.signal import BAND_HZ
 
 _NAME, _TITLE = "measurement", "Tremor from video"
+_SIZES_CM = (0, 0.1, 0.2, 0.3, 0.5, 0.75, 1, 1.5, 2, 3, 4, 5, 7.5, 10)
 _NUMBERS = dict.fromkeys([SIZE, "frequency_hz", "rating", "clinician_rating"], float)
 
 
@@ -57,8 +60,22 @@ def measurement_section(rows: list[Hand], study: Study) -> Section:
         findings=list(_findings(metrics, hands)),
         body=body,
         metrics={name: value for name, value in metrics.items() if value != {}},
+        plots=_plots(parts["tremors"]),
         sources=study.sources,
     )
+
+
+def _plots(tremors: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
+    """Counts on fixed grids, so that two commits can be laid over each other."""
+    return {
+        "tremor_size": [
+            {"cm": cm, "hands at least this large": int((tremors[SIZE] >= cm).sum())} for cm in _SIZES_CM
+        ],
+        "tremor_frequency": [
+            {"Hz": hz, "hands": int(((2 * tremors.frequency_hz).round() == 2 * hz).sum())}
+            for hz in np.arange(BAND_HZ[0], BAND_HZ[1] + 0.5, 0.5).tolist()
+        ],
+    }
 
 
 def _labelled(hands: pd.DataFrame) -> pd.DataFrame:

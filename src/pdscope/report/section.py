@@ -26,6 +26,7 @@ class Section(BaseModel):
     findings: list[Finding] = []
     body: str = ""  # HTML from `html.render`
     metrics: dict[str, Any] = {}  # no timings and no participant data; NaN becomes null
+    plots: dict[str, list[dict[str, Any]]] = {}  # rows for each of its plots in dvc.yaml; no participant data
     sources: dict[str, str] = {}  # the data behind it, as name: digest
 
     def save(self, path: Path | str) -> None:

@@ -121,10 +121,9 @@ class SeverityPlan:
             settings=hands.settings.crop,
         )
         # Without the path, so that a video can be moved or renamed and is not decoded again.
-        name = key(
-            filmed.tracks, job.model_dump(exclude={"path"}), _code("clips", "crop"), code_key(_CROP_JOB)
-        )
-        return CLIPS / f"{filmed.tracks.stem}-{order_job(job, name)}.safetensors"
+        code = import_key("pdscope.severity.clips"), code_key(_CROP_JOB)
+        clips = CLIPS / f"{key(filmed.tracks, job.model_dump(exclude={'path'}), code)}.safetensors"
+        return self._study().steps.order("severity_crop", job, clips, reads=[filmed.tracks])
 
 
 def _fields(planned: PlannedRecording) -> dict:

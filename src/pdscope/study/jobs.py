@@ -1,4 +1,4 @@
-"""The two jobs of each recording. A job is a small file, so that it needs to read no sheet."""
+"""The two steps of each recording. A job holds all that it needs, and so reads no sheet."""
 
 from pathlib import Path
 
@@ -45,7 +45,7 @@ class MeasureJob(BaseModel):
     generated: bool
     frame_from: Path | None  # the video, if the page is to show a frame of it
 
-    def run(self, tracks: Path, findings: Path, page: Path) -> None:
+    def run(self, tracks: Path, findings: Path, page: Path, threads: int = 1) -> None:
         from pdscope.report.recording import write_page
 
         assessment = self._assess(tracks)

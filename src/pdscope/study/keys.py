@@ -9,6 +9,7 @@ import hashlib
 import importlib.metadata
 import json
 import os
+import platform
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -19,6 +20,10 @@ from pydantic_core import to_jsonable_python
 from pdscope.study.files import PACKAGE, SCRATCH, WORKFLOW, write_text
 
 _DIGESTS = SCRATCH / "digests.json"
+_LIBRARIES = (
+    *("pdscope", "snakemake", "dvc", "av", "jinja2", "matplotlib", "mediapipe", "numba", "numpy"),
+    *("opencv-contrib-python", "opencv-contrib-python-headless", "pandas", "scikit-learn", "scipy", "torch"),
+)
 
 
 def key(*parts: object) -> str:
@@ -28,7 +33,7 @@ def key(*parts: object) -> str:
 
 @functools.cache
 def code_key(*names: str) -> str:
-    """The key of files or folders of the package (`tremor`) or its workflow (`scripts/track.py`)."""
+    """The key of files or folders of the package (`tremor`) or its workflow (`scripts/report.py`)."""
     digests = []
     for name in names:
         root = PACKAGE / name if (PACKAGE / name).exists() else WORKFLOW / name
@@ -64,6 +69,11 @@ def versions(*libraries: str) -> dict[str, str]:
         with suppress(importlib.metadata.PackageNotFoundError):
             found[library] = importlib.metadata.version(library)
     return found
+
+
+def libraries() -> dict[str, str]:
+    """The versions of all that a result can depend on, for the report to name."""
+    return {"Python": platform.python_version()} | versions(*_LIBRARIES)
 
 
 def digest(path: Path) -> str:

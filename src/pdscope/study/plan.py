@@ -1,13 +1,14 @@
 """What a study has to compute, and the key under which each result is stored."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from pdscope.study.files import RESULTS, SCRATCH, STORE, write_text
+from pdscope.study.batches import Steps
+from pdscope.study.files import SCRATCH, STORE, write_text
 from pdscope.study.jobs import MeasureJob, TrackJob
 from pdscope.study.keys import code_key, digest, import_key, key, versions
 from pdscope.study.recording import Recording
@@ -15,7 +16,7 @@ from pdscope.study.settings import Settings
 from pdscope.study.sheet import Sheet, read_sheet
 from pdscope.tremor.options import TrackingOptions
 
-DEMO_COHORTS = RESULTS / "demo"
+DEMO_COHORTS = STORE / "demo"
 JOBS = SCRATCH / "jobs"
 TRACKS, FINDINGS, COHORTS = STORE / "tracks", STORE / "findings", STORE / "cohort"
 
@@ -28,7 +29,6 @@ VIDEO_LIBRARIES = (
     "opencv-contrib-python-headless",
 )
 REPORT_LIBRARIES = ("jinja2", "matplotlib", "numpy", "pandas", "scikit-learn", "scipy")
-_PAGE_FILES = ("report/templates", "scripts/measure.py")
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ class Study:
     """The study in the working directory. Its files are read when first asked for."""
 
     settings: Settings
+    steps: Steps = field(default_factory=Steps)
 
     @cached_property
     def sheet_path(self) -> Path | None:
@@ -74,7 +75,7 @@ class Study:
 
     @cached_property
     def planned(self) -> list[PlannedRecording]:
-        """Every recording, with the files of its jobs written."""
+        """Every recording, with its steps ordered."""
         return [self._plan(recording) for recording in self.sheet.recordings]
 
     @cached_property
@@ -105,8 +106,9 @@ class Study:
         options = TrackingOptions(**recording.options.model_dump(include=set(TrackingOptions.model_fields)))
         tracking = TrackJob(path=recording.path, digest=self.sheet.digests[recording.path], options=options)
         # Without the path, so that a video can be moved or renamed and is not decoded again.
-        code = import_key("pdscope.tremor.track"), code_key("study/jobs.py", "scripts/track.py")
-        track = order_job(tracking, key(tracking.digest, options, code, versions(*VIDEO_LIBRARIES)))
+        code = import_key("pdscope.tremor.track"), code_key("study/jobs.py")
+        track = key(tracking.digest, options, code, versions(*VIDEO_LIBRARIES))
+        tracks = self.steps.order("track", tracking, TRACKS / f"{track}.npz")
         measuring = MeasureJob(
             video=recording.video,
             options=recording.options,
@@ -115,12 +117,11 @@ class Study:
             generated=self.settings.is_demo,
             frame_from=recording.path if self.settings.report.show_frames else None,
         )
-        code = import_key("pdscope.tremor.measure", "pdscope.report.recording"), code_key(*_PAGE_FILES)
-        measure = order_job(measuring, key(track, measuring, code, versions(*REPORT_LIBRARIES)))
-        stem = FINDINGS / f"{track}-{measure}"
-        return PlannedRecording(
-            recording, TRACKS / f"{track}.npz", stem.with_suffix(".json"), stem.with_suffix(".html")
-        )
+        code = import_key("pdscope.tremor.measure", "pdscope.report.recording"), code_key("report/templates")
+        name = key(track, measuring, code, versions(*REPORT_LIBRARIES))
+        findings, page = FINDINGS / f"{name}.json", FINDINGS / f"{name}.html"
+        self.steps.order("measure", measuring, findings, page, reads=[tracks], per_batch=256)
+        return PlannedRecording(recording, tracks, findings, page)
 
 
 def order_job(job: BaseModel, job_key: str) -> str:

@@ -22,7 +22,7 @@ KEPT_VIDEOS, PASSING_VIDEOS = STORE / "magnified", SCRATCH / "magnified"
 def stored_poses(study: Study, recording: Recording, magnification: Magnification | None = None) -> Path:
     """MediaPipe's poses from a recording's video."""
     job = MediaPipeJob(**_video(study, recording), magnification=magnification)
-    return POSES / f"{_order(job, 'pdscope.pose.estimate')}.npz"
+    return study.steps.order("poses", job, POSES / f"{_key(job, 'pdscope.pose.estimate')}.npz")
 
 
 def stored_file_poses(study: Study, recording: Recording, file: Path) -> Path:
@@ -30,7 +30,8 @@ def stored_file_poses(study: Study, recording: Recording, file: Path) -> Path:
     job = PoseFileJob(
         **_video(study, recording), file=file, layout=study.settings.tremor_type.openpose_layout
     )
-    return POSES / "read" / f"{_order(job, 'pdscope.pose.files', study.sheet.digests[file])}.npz"
+    name = _key(job, "pdscope.pose.files", study.sheet.digests[file])
+    return study.steps.order("read_poses", job, POSES / "read" / f"{name}.npz")
 
 
 def stored_magnified(study: Study, recording: Recording, magnification: Magnification) -> Path:
@@ -78,8 +79,12 @@ def _video(study: Study, recording: Recording, whole: bool = False) -> dict:
     return {"video": recording.path, "digest": study.sheet.digests[recording.path], "options": options}
 
 
-def _order(job: MediaPipeJob | PoseFileJob | MagnifyJob | AlphaPoseJob, module: str, *more: str) -> str:
+def _order(job: PoseFileJob | MagnifyJob | AlphaPoseJob, module: str, *more: str) -> str:
+    return order_job(job, _key(job, module, *more))
+
+
+def _key(job: MediaPipeJob | PoseFileJob | MagnifyJob | AlphaPoseJob, module: str, *more: str) -> str:
     # Without the paths, so that a file can be moved or renamed and is not decoded again.
     content = job.model_dump(exclude={"video", "file", "folder", "command"})
     code = import_key(module, "pdscope.video.decode"), code_key("study/pose_jobs.py")
-    return order_job(job, key(content, more, code, versions(*VIDEO_LIBRARIES)))
+    return key(content, more, code, versions(*VIDEO_LIBRARIES))

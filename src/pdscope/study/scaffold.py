@@ -11,7 +11,7 @@ from pdscope.study.sheet import COLUMNS
 
 # The checkout is itself a study, so a new one starts from the same files.
 _COPIED = ("Snakefile", "dvc.yaml", "params.yaml", ".dvc/.gitignore")
-_PROFILE = "profiles/default/config.yaml"
+_PROFILES = ("profiles/default/config.yaml", "profiles/slurm/config.yaml")
 _DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n"
 
 # Patient data can lie anywhere under any name, so git takes only what is listed.
@@ -36,7 +36,7 @@ _GITIGNORE = """\
 
 def create_study(folder: Path, *, demo: bool) -> None:
     """Write a study's files, and start its git repository. No file that exists is changed."""
-    texts = {name: (PROJECT / name).read_text(encoding="utf-8") for name in (*_COPIED, _PROFILE)}
+    texts = {name: (PROJECT / name).read_text(encoding="utf-8") for name in (*_COPIED, *_PROFILES)}
     texts |= {".gitignore": _GITIGNORE, ".dvc/config": _DVC_CONFIG}
     taken = [name for name in texts if (folder / name).exists()]
     if taken:

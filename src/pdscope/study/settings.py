@@ -46,6 +46,7 @@ class Settings(_Section):
 
     version: Literal[1] = 1
     recordings: str | None = Field(default="data/recordings.csv", min_length=1)  # a sheet, or "demo"
+    profile: str = Field(default="default", pattern=r"^[\w.-]+$")  # under profiles/, for `dvc repro`
     demo: DemoSettings = DemoSettings()
     ratings: RatingSettings = RatingSettings()
     measurement: MeasurementSettings = MeasurementSettings()
@@ -63,6 +64,17 @@ class Settings(_Section):
     def rating_scale(self) -> str:
         """The scale of the ratings in the sheet. The demo's raters use the default."""
         return (RatingSettings() if self.is_demo else self.ratings).scale
+
+    def of_results(self) -> dict[str, Any]:
+        """The settings that shape the results: not where the jobs run, nor the demo's in a real study."""
+        values = self.model_dump(mode="json", exclude={"profile"})
+        return values if self.is_demo else _without_demo(values)
+
+
+def _without_demo(values: Any) -> Any:
+    if not isinstance(values, dict):
+        return values
+    return {name: _without_demo(each) for name, each in values.items() if name != DEMO}
 
 
 def load_settings(path: Path = PARAMS, overrides: Mapping[str, Any] | None = None) -> Settings:
