@@ -3,8 +3,8 @@ PUBLISHED_FOLDERS["plots"] = lambda: stored_report() / "plots"
 
 # By way of a draft, so that nothing half-written is seen. A shell starts 30 times as fast as a script.
 COPY = (
-    "draft=$(mktemp -d {SCRATCH}/{files.DRAFT}XXXXXX) && cp -R {input.stored:q} $draft/copy 2> {log:q} "
-    "&& mv $draft/copy {output:q} && rmdir $draft"
+    f"draft=$(mktemp -d {SCRATCH}/{files.DRAFT}XXXXXX) && "
+    "cp -R {input.stored:q} $draft/copy 2> {log:q} && mv $draft/copy {output:q} && rmdir $draft"
 )
 
 
