@@ -70,7 +70,7 @@ def planned_study():
 
 
 def made(paths):
-    """The input of a rule that reads these per-recording files: the batches that have yet to make them."""
+    """The input for a job that reads these per-recording files: the batches that have yet to make them."""
     cores = workflow.cores if workflow.is_main_process and workflow.local_exec else 1
     return study.steps.awaited(paths, cores)
 

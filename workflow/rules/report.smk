@@ -6,6 +6,7 @@ COPY = (
     f"draft=$(mktemp -d {SCRATCH}/{files.DRAFT}XXXXXX) && "
     "cp -R {input.stored:q} $draft/copy 2> {log:q} && mv $draft/copy {output:q} && rmdir $draft"
 )
+WITHDRAW_AND_COPY = f"rm -f {{params.withdrawn:q}} && {COPY}"
 
 
 rule assemble:
@@ -69,4 +70,4 @@ rule publish_report:
     params:
         withdrawn=lambda _: withdrawn_files(),
     shell:
-        "rm -f {params.withdrawn:q} && " + COPY
+        WITHDRAW_AND_COPY
