@@ -46,6 +46,15 @@ def test_every_model_learns_an_easy_task_and_its_failures_are_counted(whole):
         assert found["kappa"] > 0.8 and found["balanced_accuracy"] > 0.9 and found["asymmetry_kappa"] > 0.7
 
 
+def test_dvcs_plots_hold_each_epoch_and_each_hand_and_no_name(whole):
+    _, statistics, section = whole
+    first = [statistics["models"]["conv_lstm"]["history"][fold][0]["validation_loss"] for fold in "012"]
+    losses, hands = section.plots["severity_learning"], section.plots["severity_confusion"]
+    assert len(losses) == 6 and losses[0] == {"epoch": 1, "loss": pytest.approx(np.mean(first))}
+    assert [hand["actual"] for hand in hands] == ["0"] * 19 + ["3+"] * 17
+    assert set(hands[0]) == {"actual", "predicted"}
+
+
 def test_the_held_out_cohort_is_in_no_fold_and_shows_its_treatments(whole):
     study, statistics, _ = whole
     folds = Split.load(study.folder / "folds.json").all.values()

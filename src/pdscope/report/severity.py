@@ -1,5 +1,6 @@
 """The report's section on tremor severity, and its metrics."""
 
+from statistics import fmean
 from typing import Any
 
 from pdscope.evaluation.bootstrap import FEWEST_PARTICIPANTS
@@ -56,7 +57,33 @@ def severity_section(statistics: Json) -> Section:
         ],
         body=body,
         metrics={model: _metrics(found) for model, found in models.items()},
+        plots=_plot_rows(statistics) if "conv_lstm" in scored else {},
     )
+
+
+def _histories(statistics: Json) -> list[list[Json]]:
+    """The network's epochs in each of the folds, without those that leave a site out."""
+    trained = statistics["models"].get("conv_lstm", {}).get("history", {})
+    return [history for fold, history in trained.items() if history and fold in statistics["folds"]]
+
+
+def _plot_rows(statistics: Json) -> dict[str, list[Json]]:
+    """The network's results for `dvc plots`. A fold that has stopped keeps its last loss."""
+    classes, counts = statistics["classes"], statistics["models"]["conv_lstm"]["pooled"]["confusion"]
+    losses = [[epoch["validation_loss"] for epoch in history] for history in _histories(statistics)]
+    losses = [each for each in losses if None not in each]
+    return {
+        "severity_learning": [
+            {"epoch": epoch, "loss": fmean(each[:epoch][-1] for each in losses)}
+            for epoch in range(1, max(map(len, losses), default=0) + 1)
+        ],
+        "severity_confusion": [
+            {"actual": actual, "predicted": predicted}
+            for actual, row in zip(classes, counts, strict=True)
+            for predicted, count in zip(classes, row, strict=True)
+            for _ in range(count)
+        ],
+    }
 
 
 def _plots(statistics: Json, scored: Json, stating: Json, treated: Json, cuts: list[str]) -> Json:
@@ -65,8 +92,7 @@ def _plots(statistics: Json, scored: Json, stating: Json, treated: Json, cuts: l
     classes, embeddings, tasks = statistics["classes"], statistics["embeddings"], statistics["visibility"]
     confusions = {model: found["pooled"]["confusion"] for model, found in scored.items()}
     sides = {m: found["asymmetry"]["confusion"] for m, found in scored.items() if found["asymmetry"]["count"]}
-    trained = scored.get("conv_lstm", {}).get("history", {})
-    histories = [history for fold, history in trained.items() if history and fold in statistics["folds"]]
+    histories = _histories(statistics)
     return {
         "kappas": scored and draw.kappas(scored),
         "confusions": scored and draw.matrices(confusions, classes),
