@@ -5,6 +5,9 @@ version: 1
 # `demo` studies a generated cohort instead, and `null` is for a study without videos.
 recordings: demo
 
+# The folder of the videos, if they are not in the sheet's folder or beneath it.
+videos: null
+
 # Where `dvc repro` runs the jobs: `default` is this machine, and `slurm` a cluster (see profiles/).
 profile: default
 

@@ -34,3 +34,18 @@ def test_check_outside_a_study_gives_one_line(tmp_path):
 def test_a_missing_libgl_is_named_with_its_cure():
     assert "apt install libgl1" in missing_library(ImportError("libGL.so.1: cannot open shared object file"))
     assert missing_library(ImportError("No module named 'cv2'")) is None
+
+
+def test_a_study_from_a_folder_of_videos_and_a_spreadsheet(tmp_path):
+    for name in "Clinic: #1/a/IMG_1.MOV", "Clinic: #1/=é.mp4", "Clinic: #1/._hidden.mp4":
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(name)
+    (tmp_path / "mine.csv").write_text("Patient ID;File name\n007;img_1\n")
+    pdscope(tmp_path, "init", "study", "--videos", "Clinic: #1", "--sheet", "mine.csv")
+    done = pdscope(tmp_path / "study", "check")
+    assert "No problems: 1 recording" in done.stdout
+    assert "are not in the sheet: =é.mp4\n" in done.stderr
+
+    pdscope(tmp_path, "init", "drafted", "--videos", "Clinic: #1")
+    faults = pdscope(tmp_path / "drafted", "check").stderr.splitlines()[1:]
+    assert faults == ["  data/recordings.csv, row 2, column participant: must be given (also in row 3)"]

@@ -1,12 +1,15 @@
 import csv
 import datetime
 import io
+from contextlib import suppress
 
+import numpy as np
 import openpyxl
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from pdscope.study import tables
 from pdscope.study.problems import Problems
 from pdscope.study.tables import csv_text, read_table
 
@@ -41,7 +44,9 @@ def test_every_way_of_saving_gives_the_same_rows_with_their_true_numbers(tmp_pat
         ("id,size\na,1,5\n", "row 2: has more cells"),
         ("id,size,size\n", "row 1, column size: appears more than once"),
         ('id,size\na,"1\nb,2\n', "row 2: has a quotation mark"),
+        ('id,size\na,"1\n' + "b,2\n" * 40_000, "quotation mark"),
     ],
+    ids=lambda value: repr(value[:30]),
 )
 def test_a_table_that_would_be_misread_is_refused(tmp_path, content, message):
     with pytest.raises(Problems, match=message):
@@ -73,3 +78,63 @@ def test_written_text_stays_one_cell_and_is_never_a_formula(text):
     assert row[1:] == ["-1.5", ""]
     assert row[0].removeprefix("'") == text.replace("\r", "\n")
     assert not row[0].lstrip().startswith(("=", "+", "-", "@"))
+
+
+seeded = settings(
+    derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]
+)
+
+
+@seeded
+@given(
+    st.lists(
+        st.lists(st.text('a1é ,;\t|"\n', max_size=6).map(str.strip), min_size=2, max_size=2), max_size=5
+    ),
+    st.sampled_from(",;\t|"),
+)
+def test_what_the_csv_module_writes_is_read_back(tmp_path, rows, separator):
+    csv.writer(text := io.StringIO(), delimiter=separator).writerows([["id", "size"], *rows])
+    assert read(tmp_path, text.getvalue()).rows == [row for row in rows if any(row)]
+
+
+@seeded
+@given(st.binary(max_size=40) | st.text('id,;"\n\r\0size', max_size=40))
+def test_any_bytes_give_even_rows_or_a_problem(tmp_path, content):
+    with suppress(Problems):
+        table = read(tmp_path, content)
+        assert all(len(row) == len(table.columns) for row in table.rows)
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_a_damaged_workbook_is_read_right_or_refused(tmp_path):
+    path, rng = workbook(tmp_path / "t.xlsx", a=[["id", "size"], ["b", 2]]), np.random.default_rng(0)
+    whole = path.read_bytes()
+    for at in rng.integers(len(whole), size=150):
+        path.write_bytes(whole[:at] + rng.bytes(2) + whole[at + 2 :])
+        with suppress(Problems):
+            assert read_table(path).rows == [["b", "2"]]
+
+
+def test_a_second_worksheet_of_rows_is_not_passed_over(tmp_path):
+    path = workbook(tmp_path / "t.xlsx", Kiel=[["id", "size"], ["a", 1]], York=[["id", "size"], ["b", 2]])
+    with pytest.raises(Problems, match="worksheets 'Kiel' and 'York'"):
+        read_table(path, lambda name: name in {"id", "size"})
+
+
+def test_a_table_past_the_limit_is_refused_unread(tmp_path, monkeypatch):
+    with (tmp_path / "t.csv").open("wb") as sparse:
+        sparse.truncate(3 * 10**9)
+    with pytest.raises(Problems, match="is 3,000 MB, and the limit for a table is 200 MB"):
+        read_table(tmp_path / "t.csv")
+    monkeypatch.setattr(tables, "LARGEST_UNPACKED_MB", 1)
+    with pytest.raises(Problems, match="MB unpacked"):
+        read_table(workbook(tmp_path / "t.xlsx", a=[[f"{row:30000}"] for row in range(99)]))

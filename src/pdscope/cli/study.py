@@ -9,22 +9,34 @@ import typer
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder to make the study in.")],
     demo: Annotated[bool, typer.Option("--demo", help="Study a generated cohort.")] = False,
+    videos: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Your videos. They stay where they are.")
+    ] = None,
+    sheet: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Your spreadsheet. Without it, one is started for you."),
+    ] = None,
 ) -> None:
     """Make a study folder, in which `snakemake` and `dvc repro` run."""
     from pdscope.study.scaffold import create_study
 
-    create_study(folder, demo=demo)
+    create_study(folder, demo=demo, sheet=sheet, videos=videos)
     typer.echo(f"Made a study in {folder}. In that folder:")
+    if not demo and not sheet:
+        todo = "fill in each video's participant" if videos else "list your videos and their participants"
+        typer.echo(f"  {todo} in data/recordings.csv")
     if not demo:
-        typer.echo("  list your videos in data/recordings.csv, and run: pdscope check")
+        typer.echo("  see whether anything needs mending with: pdscope check")
     typer.echo("  build the report with: snakemake --cores all results/report.html")
 
 
 def check() -> None:
     """Check the study in this folder, and list every problem with its settings, sheets and files."""
     from pdscope.shortform.job import ShortFormJob
-    from pdscope.study.check import check_study
+    from pdscope.study.check import check_study, unlisted_videos
 
     study = check_study()
     summaries = study.summary(), ShortFormJob(study.settings).summary()
+    for note in [] if study.settings.is_demo else study.sheet.notes + unlisted_videos(study):
+        typer.echo(f"note: {note}", err=True)
     typer.echo(f"No problems: {'; '.join(filter(None, summaries))}.")

@@ -25,6 +25,7 @@ SUBSETS_A_SECOND = {"sum": 1.5e9, "free": 2.5e8}  # on one core, without pruning
 MOST_CORE_HOURS = 6  # at those speeds; an older core could need days
 TASK_SECONDS = 0.02
 MOST_TASKS = 20_000
+FEW_ITEMS = 100
 SPARE = 2**20  # subsets held beyond those to keep, at most
 TALLY = 2**16  # subsets that a thread reports before the bar is raised
 
@@ -138,6 +139,8 @@ class _Walker:
         self.free = moments.free(space, self.order, self.tree) if free else None
         self.bar = bounds.opening_bar(moments, space, free, keep) if prune else 0.0
         self.bound = bounds.NO_BOUND
+        # A bound takes an eigenvalue problem for each item: among hundreds, more than a short form's search.
+        self.bounded = prune and (self.tree.n <= FEW_ITEMS or space.span > self.tree.n**4 / 10)
         self.best = [(np.empty(0), np.empty(0, np.int64))]  # batches of scores and positions
         self.tallies: list[Tally] = []
         self.lock, self.thread = Lock(), local()
@@ -206,7 +209,7 @@ class _Walker:
 
     def _tighten_bound(self) -> None:
         bar = min(self.bar, self.lowest_watched / BINS)
-        if not self.prune or bar - self.bound.bar <= 0.01 * (1 - bar) + 2 * bounds.SLACK:
+        if not self.bounded or bar - self.bound.bar <= 0.01 * (1 - bar) + 2 * bounds.SLACK:
             return
         if self.sums is not None:
             self.bound = bounds.sum_bound(self.sums, bar)

@@ -5,8 +5,6 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
-from dateutil import parser
-
 from pdscope.study.tables import Table, column_key
 
 T = TypeVar("T")
@@ -16,9 +14,45 @@ _NO = ("no", "n", "false", "f", "0", "0_0")
 YES_NO = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 ON_OFF = {"on": "on", "off": "off"}  # a yes could mean that the person takes medication at all
 SIDES = {"left": "left", "l": "left", "right": "right", "r": "right"}
-DIAGNOSES = {name.lower(): name for name in ("PT", "ET", "DT", "FT", "NT", "other")}
+UNABLE_TO_RATE = ("101", "UR")
+DIAGNOSES = {
+    word: code
+    for code, words in {
+        "PT": "pt pd parkinsons parkinson_s parkinsons_disease parkinson_s_disease parkinsonian_tremor",
+        "ET": "et essential_tremor",
+        "DT": "dt dystonic_tremor",
+        "FT": "ft functional_tremor",
+        "NT": "nt no_tremor",
+        "other": "other",
+    }.items()
+    for word in words.split()
+}
 
 _YEAR_LAST = re.compile(r"(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b")
+_YEAR_AT_EITHER_END = re.compile(r"\d{6}$|[1-3]\d-\d\d-([0-2]\d|3[01])\b")  # 240305 and 24-03-05
+
+
+def label(text: str) -> str:
+    """An id or a visit, with `2.0` as `2`: pandas saves whole numbers so in a column that has gaps."""
+    return re.sub(r"^(\d+)[.,]0$", r"\1", text)
+
+
+def person(participant: str) -> str:
+    """What two spellings of one id share: `P 01` and `p1`, or `007` and a spreadsheet's `7`."""
+    return re.sub(r"\s|(?<!\d)0+(?=\d)", "", participant.casefold())
+
+
+class People:
+    """The ids met so far. One person spelt two ways would be in two folds, and would not be joined."""
+
+    def __init__(self) -> None:
+        self._first: dict[str, tuple[str, str]] = {}
+
+    def fault(self, participant: str, place: str) -> str | None:
+        spelling, first_place = self._first.setdefault(person(participant), (participant, place))
+        if re.fullmatch(r"\d[.,]\d+E\+\d+", participant):
+            return f"{participant!r} is an id that a spreadsheet has rounded; format the column as text"
+        return None if spelling == participant else f"{participant!r} is spelt {spelling!r} in {first_place}"
 
 
 def choice(text: str, choices: Mapping[str, T], allowed: str) -> T:
@@ -58,17 +92,21 @@ def day_comes_first(column: Iterable[str]) -> bool | None:
 
 def date(text: str, day_first: bool | None) -> datetime.date:
     """A date in any common spelling. One that could be two different days is refused."""
-    numeric = _YEAR_LAST.match(text)
-    if numeric and day_first is None:
-        first, second = int(numeric[1]), int(numeric[3])
-        if first != second and max(first, second) <= 12:
-            raise ValueError(f"{text!r} could be day/month or month/day; write dates as YYYY-MM-DD")
+    from dateutil import parser
+
+    orders = [False] if re.match(r"\D*\d{4}", text) else [False, True] if day_first is None else [day_first]
     try:
         # A part that the text leaves out is taken from the default, so two defaults expose it.
-        (day,) = {
-            parser.parse(text, default=default, dayfirst=bool(numeric and day_first), ignoretz=True).date()
+        days, others = (
+            {parser.parse(text, default=default, dayfirst=order, ignoretz=True).date() for order in orders}
             for default in (datetime.datetime(2000, 1, 1), datetime.datetime(2004, 3, 3))
-        }
-    except (ValueError, OverflowError) as error:
+        )
+        if days != others or min(days).year < 1900:
+            raise ValueError
+    except (ValueError, ArithmeticError) as error:
         raise ValueError(f"{text!r} is not a whole date; write it as YYYY-MM-DD") from error
-    return day
+    if len(days) > 1:
+        raise ValueError(f"{text!r} could be day/month or month/day; write dates as YYYY-MM-DD")
+    if _YEAR_AT_EITHER_END.match(text):
+        raise ValueError(f"{text!r} could have its year first or last; write dates as YYYY-MM-DD")
+    return days.pop()

@@ -5,6 +5,7 @@ from typing import Any
 
 from pdscope.errors import InputError
 from pdscope.shortform.job import ShortFormJob
+from pdscope.study.folder import VideoFolder
 from pdscope.study.plan import Study
 from pdscope.study.problems import Problem, Problems
 from pdscope.study.settings import PARAMS, read_settings
@@ -33,3 +34,16 @@ def check_study(overrides: Mapping[str, Any] | None = None) -> Study:
     if settings.is_demo or study.sheet.recordings:
         require_opencv()
     return study
+
+
+def unlisted_videos(study: Study) -> list[str]:
+    """A note, if the folder of videos holds any that the sheet leaves out."""
+    if study.videos_path is None:
+        return []
+    listed = {row.path.resolve() for row in study.sheet.rows}
+    left = [video for video in VideoFolder(study.videos_path).videos if video.resolve() not in listed]
+    names = ", ".join(str(video.relative_to(study.videos_path)) for video in left[:10])
+    more = " and more" if len(left) > 10 else ""
+    return (
+        [f"{len(left):,} video(s) in {study.videos_path} are not in the sheet: {names}{more}"] if left else []
+    )

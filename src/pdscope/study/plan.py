@@ -67,11 +67,17 @@ class Study:
         """The known answers, which only a generated cohort has."""
         return self.sheet_path.with_name("truth.csv") if self.settings.is_demo and self.sheet_path else None
 
+    @property
+    def videos_path(self) -> Path | None:
+        """The folder of the videos, where it is not the sheet's."""
+        given = self.settings.videos if self.settings.recordings and not self.settings.is_demo else None
+        return Path(given).expanduser() if given else None
+
     @cached_property
     def sheet(self) -> Sheet:
         if self.sheet_path is None:
             return Sheet([], {}, [])
-        return read_sheet(self.sheet_path, self.settings.rating_scale)
+        return read_sheet(self.sheet_path, self.settings.rating_scale, self.videos_path)
 
     @cached_property
     def planned(self) -> list[PlannedRecording]:
@@ -97,6 +103,8 @@ class Study:
         """The recordings in a few words."""
         if self.settings.is_demo:
             return "the recordings are a generated demo cohort"
+        if self.sheet_path is None:
+            return "the study has no videos"
         recordings, ignored = self.sheet.rows, self.sheet.ignored_columns
         people = {recording.participant for recording in recordings}
         summary = f"{len(recordings)} recording(s) of {len(people)} participant(s)"

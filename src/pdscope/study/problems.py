@@ -1,8 +1,10 @@
 """What is wrong with a study's input, collected so that a user sees all of it at once."""
 
 import difflib
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
 from pydantic_core import ErrorDetails
@@ -33,8 +35,21 @@ class Problems(InputError):
 
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = list(problems)
-        lines = [str(problem) for problem in self.problems]
-        super().__init__(lines[0] if len(lines) == 1 else "\n  ".join([f"{len(lines)} problems:", *lines]))
+        alike = defaultdict(list)
+        for problem in self.problems:
+            alike[replace(problem, row=None)].append(problem)
+        lines = [
+            f"{first}{_also_in([each.row for each in rest if each.row])}" for first, *rest in alike.values()
+        ]
+        heading = [f"{len(self.problems):,} problems:"] if len(self.problems) > 1 else []
+        super().__init__("\n  ".join([*heading, *lines]))
+
+
+def _also_in(rows: list[int]) -> str:
+    """The other rows that have the same fault, with neighbours as ranges."""
+    runs = [[row for _, row in run] for _, run in groupby(enumerate(rows), lambda at: at[1] - at[0])]
+    listed = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    return f" (also in row{'s' if len(rows) > 1 else ''} {listed})" if rows else ""
 
 
 def did_you_mean(name: str, choices: Iterable[str]) -> str:

@@ -46,6 +46,7 @@ class Settings(_Section):
 
     version: Literal[1] = 1
     recordings: str | None = Field(default="data/recordings.csv", min_length=1)  # a sheet, or "demo"
+    videos: str | None = Field(default=None, min_length=1)  # their folder, if not the sheet's
     profile: str = Field(default="default", pattern=r"^[\w.-]+$")  # under profiles/, for `dvc repro`
     demo: DemoSettings = DemoSettings()
     ratings: RatingSettings = RatingSettings()

@@ -2,9 +2,10 @@
 
 import difflib
 import os
-import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from pdscope.study import cells
+from pdscope.study.folder import VideoFolder, is_video_name, locate
 from pdscope.study.keys import file_digests, key
 from pdscope.study.problems import Problem, Problems, explain
 from pdscope.study.recording import Recording
@@ -25,14 +27,16 @@ COLUMNS = (
     *("pose", "accelerometer", "accelerometer_side"),
 )
 RATING_SCALES = {"mds-updrs": (4, 1.0), "tetras": (4, 0.5), "bain-findley": (10, 1.0)}  # top, step
+MOST_ROWS = 100_000
 
+# A bare `id` is not here: were it a recording's, each row would be a participant of its own.
 _SYNONYMS = {
-    "video": "video_file video_path file filename file_name",
-    "participant": "participant_id patient patient_id subject subject_id",
-    "start": "start_s start_sec start_seconds",
-    "end": "end_s end_sec end_seconds",
-    "left_rating": "rating_left",
-    "right_rating": "rating_right",
+    "video": "video_file video_path video_name video_file_name file file_name file_path",
+    "participant": "participant_id patient patient_id subject subject_id patno",
+    "start": "start_s start_sec start_seconds start_time",
+    "end": "end_s end_sec end_seconds end_time stop",
+    "left_rating": "rating_left left_score score_left",
+    "right_rating": "rating_right right_score score_right",
     "medication": "medication_state med_state",
     "dbs": "dbs_state",
     "date": "visit_date",
@@ -51,6 +55,7 @@ class Sheet:
     rows: list[Recording]
     digests: dict[Path, str]  # of the content of each file or folder that the rows name
     ignored_columns: list[str]
+    notes: list[str] = field(default_factory=list)
 
     @property
     def recordings(self) -> list[Recording]:
@@ -58,11 +63,20 @@ class Sheet:
         return [row for row in self.rows if row.has_video]
 
 
-def read_sheet(path: Path, scale: str = "mds-updrs") -> Sheet:
-    """Read a sheet whose ratings are on `scale`. Raises Problems, with all of them."""
+def read_sheet(path: Path, scale: str = "mds-updrs", videos: Path | None = None) -> Sheet:
+    """Read a sheet whose ratings are on `scale`, and whose videos are beside it or in `videos`.
+
+    Raises Problems, with all of them.
+    """
     table = read_table(path, lambda header: _bare(header) in _NAMES or _bare(header) in _OTHER_NAMES)
+    if len(table.rows) > MOST_ROWS:
+        raise Problems([Problem(path, f"has {len(table.rows):,} rows, and the limit is {MOST_ROWS:,}")])
+    if videos is not None and not videos.is_dir():
+        raise Problems([Problem(videos, "is not a folder, but `videos` in params.yaml names it")])
+    folder = VideoFolder(videos or path.parent)
+    table, notes = table.without_summaries(lambda row: any(_names_a_file(cell, folder) for cell in row))
     places, problems = _find_columns(table)
-    readers = _cell_readers(table, places, scale)
+    readers = _cell_readers(table, places, scale, folder)
     recordings = []
     for number, row in zip(table.row_numbers, table.rows, strict=True):
         values, faults = _read_row({name: row[place] for name, place in places.items()}, readers)
@@ -72,15 +86,22 @@ def read_sheet(path: Path, scale: str = "mds-updrs") -> Sheet:
         ]
         poses = values.pop("pose", ())
         if "participant" in values and ("video" in values or poses):
-            values |= {"has_video": "video" in values, "poses": [_locate(pose, path) for pose in poses]}
-            values["video"] = values.get("video") or poses[0]
-            recordings.append(Recording(row=number, path=_locate(values["video"], path), **values))
+            video = values.pop("video", None)
+            values |= {"has_video": bool(video), "poses": [locate(pose, path.parent) for pose in poses]}
+            values["video"] = row[places["video"]] if video else poses[0]
+            recordings.append(Recording(row=number, path=video or values["poses"][0], **values))
     digests = _digests({file for recording in recordings for file in recording.files})
     problems += [Problem(path, *conflict) for conflict in _conflicts(recordings, digests)]
     if problems:
         raise Problems(sorted(problems, key=lambda problem: problem.row or 0))
     ignored = [name for place, name in enumerate(table.columns) if name and place not in places.values()]
-    return Sheet(recordings, digests, ignored)
+    return Sheet(recordings, digests, ignored, notes)
+
+
+def _names_a_file(text: str, folder: VideoFolder) -> bool:
+    with suppress(ValueError):
+        return is_video_name(text) or "/" in text or bool(text and folder.find(text))
+    return False
 
 
 def _digests(paths: set[Path]) -> dict[Path, str]:
@@ -117,29 +138,33 @@ def _find_columns(table: Table) -> tuple[dict[str, int], list[Problem]]:
             message = f"is not a known column; did you mean {near[0]}? If not, give it a less similar name"
             faults.append((message, table.columns[place]))
     required = ["participant"] if "pose" in places else ["video", "participant"]
-    faults += [(f"has no column named {name}", None) for name in required if name in absent]
+    unused = [name for place, name in enumerate(table.columns) if name and place not in places.values()]
+    advice = f"; if it is one of {', '.join(unused[:12])}, rename that" if unused else ""
+    faults += [(f"has no column named {name}{advice}", None) for name in required if name in absent]
     return places, [Problem(table.path, message, table.header_row, column) for message, column in faults]
 
 
-def _locate(video: str, sheet: Path) -> Path:
-    path = sheet.parent / os.path.expanduser(video)  # noqa: PTH111 (pathlib's raises on `~name`)
-    return path if os.path.lexists(path) else sheet.parent / video.replace("\\", "/")
-
-
-def _cell_readers(table: Table, places: dict[str, int], scale: str) -> dict[str, Callable[[str], Any]]:
+def _cell_readers(
+    table: Table, places: dict[str, int], scale: str, folder: VideoFolder
+) -> dict[str, Callable[[str], Any]]:
     top, step = RATING_SCALES[scale]
     day_first = cells.day_comes_first(row[places["date"]] for row in table.rows if "date" in places)
 
-    def file(text: str, exists: Callable[[Path], bool] = os.path.isfile) -> str:
-        path = _locate(text, table.path)
-        if not exists(path):
-            raise ValueError(f"there is no file {path} (paths are relative to the sheet)")
+    def readable(path: Path) -> Path:
         if not os.access(path, os.R_OK):
             raise ValueError(f"you have no permission to read {path}")
-        return text
+        return path
+
+    def file(text: str, exists: Callable[[Path], bool] = os.path.isfile) -> Path:
+        if not exists(path := locate(text, table.path.parent)):
+            raise ValueError(f"there is no file {path} (paths are relative to the sheet)")
+        return readable(path)
+
+    def poses(text: str) -> list[str]:
+        return [each for each in map(str.strip, text.split(";")) if each and file(each, os.path.exists)]
 
     def rating(text: str) -> float | None:
-        if text.upper() in {"UR", "101"}:  # unable to rate
+        if cells.label(text).upper() in cells.UNABLE_TO_RATE:
             return None
         value = table.number(text)
         if not 0 <= value <= top or value % step:
@@ -149,18 +174,18 @@ def _cell_readers(table: Table, places: dict[str, int], scale: str) -> dict[str,
         return value
 
     return {
-        "video": file,
-        "pose": lambda text: [file(each.strip(), os.path.exists) for each in text.split(";") if each.strip()],
-        "accelerometer": lambda text: _locate(file(text), table.path),
+        "video": lambda text: readable(folder.find(text)),
+        "pose": poses,
+        "accelerometer": file,
         "accelerometer_side": lambda text: cells.choice(text, cells.SIDES, "left or right"),
         "task": _task,
-        "visit": lambda text: re.sub(r"^(\d+)[.,]0$", r"\1", text),  # as pandas saves whole numbers
         "diagnosis": lambda text: cells.choice(text, cells.DIAGNOSES, "PT, ET, DT, FT, NT or other"),
         "date": lambda text: cells.date(text, day_first),
         "capture_fps": lambda text: cells.quantity(text, table, "fps"),
         "trunk_cm": lambda text: cells.quantity(text, table, "cm"),
         "px_per_cm": table.number,
         "box": cells.box,
+        **dict.fromkeys(["participant", "visit"], cells.label),
         **dict.fromkeys(["start", "end"], lambda text: cells.seconds(text, table)),
         **dict.fromkeys(["left_rating", "right_rating"], rating),
         **dict.fromkeys(["medication", "dbs"], lambda text: cells.choice(text, cells.ON_OFF, "on or off")),
@@ -209,25 +234,36 @@ def _read_row(
 
 def _conflicts(recordings: list[Recording], digests: dict[Path, str]) -> Iterator[tuple[str, int, str]]:
     """Rows that contradict earlier ones, in ways that would count a person or a video twice."""
-    people: dict[str, Recording] = {}
-    videos: dict[object, Recording] = {}
+    people, first_rows = cells.People(), dict[str, Recording]()
+    uses: dict[str, dict[object, Recording]] = defaultdict(dict)  # of each file, by whom they pick
+    twins: dict[object, Recording] = {}
     for this in recordings:
-        first = people.setdefault(re.sub(r"\s|(?<!\d)0+(?=\d)", "", this.participant.casefold()), this)
-        if first.participant != this.participant:
-            yield (
-                f"{this.participant!r} is spelt {first.participant!r} in row {first.row}",
-                this.row,
-                "participant",
-            )
+        first = first_rows.setdefault(this.participant, this)
+        if fault := people.fault(this.participant, f"row {this.row}"):
+            yield fault, this.row, "participant"
         elif first.holdout != this.holdout:
             yield f"differs from row {first.row}; hold out all of a participant or none", this.row, "holdout"
         if this.path.stat().st_size == 0:  # empty files are alike, and each fails with its own cause
             continue
         content, options = digests[this.path], this.options
-        first = videos.setdefault((content, options.box), this)
-        twin = videos.setdefault((content, options), this)
+        rival = next((other for other in uses[content].values() if _may_be_one_person(this, other)), None)
+        uses[content].setdefault((this.participant, options.box), this)
+        twin = twins.setdefault((content, options.task, options.start, options.end, options.box), this)
         column = "video" if this.has_video else "pose"
-        if first.participant != this.participant:
-            yield f"is the same {column} as in row {first.row}, under another participant", this.row, column
+        if rival is not None:
+            yield f"is the same {column} as in row {rival.row}, under another participant", this.row, column
         elif twin is not this:
             yield f"is the same {column} as in row {twin.row}, with the same task and times", this.row, column
+
+
+def _may_be_one_person(one: Recording, other: Recording) -> bool:
+    """Whether two participants' rows of one video could pick one person. Only boxes rule that out."""
+    if one.participant == other.participant:
+        return False
+    if one.options.box is None or other.options.box is None:
+        return True
+    boxes = one.options.box, other.options.box
+    return all(  # the middle of one lies within the other
+        abs(start + size / 2 - start2 - size2 / 2) < max(size, size2) / 2
+        for (start, size), (start2, size2) in ([box[axis::2] for box in boxes] for axis in (0, 1))
+    )

@@ -6,16 +6,20 @@ import io
 import itertools
 import re
 import unicodedata
+import warnings
 import zipfile
+import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from pdscope.study.problems import Problem, Problems
 
 HEADER_WITHIN = 30  # rows; titles and notes may stand above the header
+LARGEST_MB, LARGEST_UNPACKED_MB = 200, 1000  # of a file, and of the XML in a workbook
+_SUMMARIES = {"total", "totals", "grand_total", "sum", "mean", "average", "median", "sd", "min", "max"}
 _DELIMITERS = ",;\t|"
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—", "."}
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\ufeff]")
@@ -45,6 +49,18 @@ class Table:
             raise ValueError(f"{text!r} is not a number")
         return float(plain)
 
+    def without_summaries(
+        self, is_data: Callable[[list[str]], bool] = lambda row: False
+    ) -> tuple["Table", list[str]]:
+        """The table without closing rows labelled Total, Mean and so on, and a note for each."""
+        end = len(self.rows)
+        for row in reversed(self.rows):
+            if column_key(next(filter(None, row))) not in _SUMMARIES or is_data(row):
+                break
+            end -= 1
+        notes = [f"{self.path.name}, row {n}: left out as a summary row." for n in self.row_numbers[end:]]
+        return replace(self, rows=self.rows[:end], row_numbers=self.row_numbers[:end]), notes
+
 
 def column_key(name: str) -> str:
     """A header without regard to case, spaces and punctuation: `Left Rating` is `left_rating`."""
@@ -63,17 +79,16 @@ def read_table(path: Path, known: Callable[[str], bool] = lambda name: False) ->
     right worksheet. Where it recognises nothing, the header is the first well-filled row.
     """
     try:
+        _require_size(path, path.stat().st_size, LARGEST_MB)
         if path.suffix.lower() in {".xlsx", ".xlsm"}:
-            sheets, decimal_comma = _read_workbook(path), False
+            grid, decimal_comma = _best_worksheet(path, _read_workbook(path), known), False
         else:
             grid, delimiter = _read_text(path, known)
-            sheets, decimal_comma = [grid], delimiter == ";"
+            decimal_comma = delimiter == ";"
     except OSError as error:
         raise Problems([Problem(path, f"cannot be read: {error.strerror or error}")]) from error
-    sheets = [sheet for sheet in sheets if any(map(any, sheet))]
-    if not sheets:
+    if not any(map(any, grid)):
         raise Problems([Problem(path, "is empty")])
-    grid = max(sheets, key=lambda sheet: _count(sheet[_header_index(sheet, known)], known))
     top = _header_index(grid, known)
     header = grid[top]
     body = {number: row for number, row in enumerate(grid[top + 1 :], top + 2) if any(row) and row != header}
@@ -91,7 +106,8 @@ def read_table(path: Path, known: Callable[[str], bool] = lambda name: False) ->
     ]
     if problems:
         raise Problems(problems)
-    rows = [row[: len(header)] + [""] * (len(header) - len(row)) for row in body.values()]
+    width = len(header)
+    rows = [row if len(row) == width else (row + [""] * width)[:width] for row in body.values()]
     return Table(path, header, rows, list(body), top + 1, decimal_comma)
 
 
@@ -108,6 +124,12 @@ def _inert(value: object) -> object:
         value = value.replace("\r", "\n")  # the csv module leaves a lone carriage return unquoted
         return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
     return None if value != value else value
+
+
+def _require_size(path: Path, size: int, limit_mb: int, state: str = "") -> None:
+    if size > limit_mb * 10**6:
+        message = f"is {size / 10**6:,.0f} MB{state}, and the limit for a table is {limit_mb:,} MB"
+        raise Problems([Problem(path, f"{message}; remove the rows or columns that are not needed")])
 
 
 def _count(row: list[str], test: Callable[[str], bool]) -> int:
@@ -128,42 +150,69 @@ def _trim(text: str) -> str:
 
 
 def _read_text(path: Path, known: Callable[[str], bool]) -> tuple[Grid, str]:
-    def split(delimiter: str, limit: int | None = None) -> Grid:
-        rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        return [[_trim(cell) for cell in row] for row in itertools.islice(rows, limit)]
+    def split(delimiter: str) -> Iterator[list[str]]:
+        with path.open(encoding="utf-8-sig") as file:
+            for row in csv.reader(file, delimiter=delimiter, skipinitialspace=True):
+                yield list(map(str.strip if plain else _trim, row))
 
     def fit(delimiter: str) -> tuple[int, int]:
-        top = split(delimiter, HEADER_WITHIN) or [[]]
+        top = list(itertools.islice(split(delimiter), HEADER_WITHIN)) or [[]]
         header = top[_header_index(top, known)]
         return _count(header, known), sum(len(row) == len(header) > 1 for row in top) * len(header)
 
+    unclosed = "has a quotation mark that is never closed"  # it swallows the rows after it
     try:
         text = path.read_text(encoding="utf-8-sig")
+        plain = text.isascii()
         delimiter = max(_DELIMITERS, key=fit)
-        grid = split(delimiter)
-    except (UnicodeDecodeError, csv.Error) as error:
+        grid = list(split(delimiter))
+    except UnicodeDecodeError as error:
         raise Problems(
             [Problem(path, 'is not a table in UTF-8; save it as "CSV UTF-8" or as xlsx')]
         ) from error
-    # A quote that is never closed swallows the rows after it.
-    for number, row in enumerate(grid, 1):
-        if row and "\n" in row[-1] and text.count('"') % 2:
-            raise Problems([Problem(path, "has a quotation mark that is never closed", number)])
+    except csv.Error as error:
+        raise Problems([Problem(path, f"is not a table, or {unclosed}")]) from error
+    if text.count('"') % 2:
+        for number, row in enumerate(grid, 1):
+            if any("\n" in cell for cell in row):
+                raise Problems([Problem(path, unclosed, number)])
     return grid, delimiter
 
 
-def _read_workbook(path: Path) -> list[Grid]:
+def _read_workbook(path: Path) -> dict[str, Grid]:
     import openpyxl
 
     try:
-        with path.open("rb") as file:
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # of styles and drop-downs
+            unpacked = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
+            _require_size(path, unpacked, LARGEST_UNPACKED_MB, " unpacked")
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             for sheet in sheets:
                 sheet.reset_dimensions()  # some programs record a false size
-            return [[[_as_shown(cell) for cell in row] for row in sheet.iter_rows()] for sheet in sheets]
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
-        raise Problems([Problem(path, "is not an xlsx workbook, or is locked by a password")]) from error
+            return {sheet.title: [list(map(_as_shown, row)) for row in sheet.iter_rows()] for sheet in sheets}
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        LookupError,
+        RuntimeError,
+        ValueError,
+        SyntaxError,
+    ) as error:
+        message = "is not an xlsx workbook, or is damaged or locked by a password"
+        raise Problems([Problem(path, message)]) from error
+
+
+def _best_worksheet(path: Path, sheets: dict[str, Grid], known: Callable[[str], bool]) -> Grid:
+    """The one with the most known columns. A second like it holds rows that would go unread."""
+    filled = {title: grid for title, grid in sheets.items() if sum(map(any, grid)) > 1} or sheets
+    fits = {title: _count(grid[_header_index(grid, known)], known) for title, grid in filled.items() if grid}
+    best = [title for title, fit in fits.items() if fit == max(fits.values())]
+    if len(best) > 1 and fits[best[0]] > 1:
+        message = f"has worksheets {best[0]!r} and {best[1]!r} with such a table; join them, or hide one"
+        raise Problems([Problem(path, message)])
+    return sheets[best[0]] if best else []
 
 
 def _as_shown(cell: Any) -> str:

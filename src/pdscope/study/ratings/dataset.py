@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 
+from pdscope.study.cells import person
+
 REPEAT = "repeat of another row for the same visit and state"
 EMPTY = "exam with no ratings"
 NO_ID = "no participant id"
@@ -66,10 +68,9 @@ class Dataset:
 
     def shares_people_with(self, other: "Dataset") -> np.ndarray:
         """The rows of participants whom the other data set uses. AMP-PD writes PPMI's ids as PP-3001."""
-        known = {name.casefold().removeprefix("pp-") for name in other.visits.participant[other.used]} - {""}
-        return np.array(
-            [name.casefold().removeprefix("pp-") in known for name in self.visits.participant], bool
-        )
+        known = {person(name.casefold().removeprefix("pp-")) for name in other.visits.participant[other.used]}
+        own = [person(name.casefold().removeprefix("pp-")) for name in self.visits.participant]
+        return np.array([bool(name) and name in known for name in own], bool)
 
     def people(self) -> np.ndarray:
         """A number from 0 for the participant of each used row. Without ids, each row is its own."""

@@ -11,7 +11,7 @@ from pdscope.study.ratings import mds_updrs, questionnaire
 from pdscope.study.ratings.dataset import Dataset
 from pdscope.study.ratings.folder import find_tables
 from pdscope.study.ratings.names import matching, read_column_map
-from pdscope.study.ratings.sheet import Sheet
+from pdscope.study.ratings.sheet import Sheet, require_one_spelling
 
 _ANY_SURVEY = re.compile(r"(q|item|part|p|x|i{1,3}|iv)[\W_]*\d|\d{3}$", re.IGNORECASE)
 
@@ -32,6 +32,7 @@ def load_ratings(source: Path | str, options: TableOptions | None = None) -> Dat
         )
     if _is_mds_updrs(sheets, options):
         people = [Sheet.read(path, TableOptions(), meanings) for path in about_people]
+        require_one_spelling(sheets + people)
         return mds_updrs.assemble(
             sheets, [sheet for sheet in people if "participant" in sheet.roles], options
         )
@@ -39,6 +40,7 @@ def load_ratings(source: Path | str, options: TableOptions | None = None) -> Dat
         raise Problems(
             [Problem(source, "holds several tables; for a scale other than the MDS-UPDRS, name one file")]
         )
+    require_one_spelling(sheets)
     return questionnaire.assemble(sheets[0], options)
 
 

@@ -13,12 +13,18 @@ from pdscope.study.ratings.names import is_total, select
 from pdscope.study.ratings.people import describe
 from pdscope.study.ratings.sheet import Sheet
 
+MOST_ITEMS = 1000
+
 
 def assemble(sheet: Sheet, options: TableOptions) -> Dataset:
     warnings = list(sheet.notes)
     items = _chosen(sheet, options.items, "items", warnings) or _evident_items(sheet, warnings)
     total_items = _chosen(sheet, options.total, "total", warnings) or items
     names = [name for name in sheet.table.columns if name in {*items, *total_items}]
+    if len(names) > MOST_ITEMS:
+        raise Problems(
+            [sheet.problem(f"has {len(names):,} items, and the limit is {MOST_ITEMS:,}; name fewer (items)")]
+        )
     values = sheet.answers(names)
     if len(values) > 5 and values[-1].any() and np.allclose(values[-1], np.nansum(values[:-1], axis=0)):
         raise Problems([sheet.problem("is the sum of the rows above it; remove it", len(values) - 1)])

@@ -10,13 +10,12 @@ import numpy as np
 
 from pdscope.shortform.scale import HIGHEST_RATING, ITEM_OF, ITEMS
 from pdscope.shortform.settings import TableOptions
+from pdscope.study.cells import UNABLE_TO_RATE, People, label
 from pdscope.study.problems import Problem, Problems, did_you_mean
 from pdscope.study.ratings.names import LOST_ZERO, ROLES, is_known, matching, rating_named
 from pdscope.study.tables import Table, column_key, is_blank, read_table
 
-UNABLE_TO_RATE = ("101", "UR")
 MOST_PROBLEMS = 20
-_SUMMARIES = {"total", "totals", "grand_total", "sum", "mean", "average", "median", "sd", "min", "max"}
 _USUAL_CODES = {-999, -99, -9, -8, -7, 77, 88, 98, 99, 101, 777, 888, 999, 9999}
 
 
@@ -42,13 +41,7 @@ class Sheet:
                 else p
                 for p in found.problems
             ) from None
-        end = len(table.rows)
-        while end and column_key(next(filter(None, table.rows[end - 1]))) in _SUMMARIES:
-            end -= 1
-        notes = [
-            f"{path.name}, row {number}: left out as a summary row." for number in table.row_numbers[end:]
-        ]
-        body = replace(table, rows=table.rows[:end], row_numbers=table.row_numbers[:end])
+        body, notes = table.without_summaries()
         return cls(body, options, meanings, notes)
 
     @property
@@ -118,7 +111,7 @@ class Sheet:
             None if role_or_key in ROLES else self._by_key.get(role_or_key)
         )
         cells = self.column(name) if name else [""] * len(self)
-        plain = {cell: "" if is_blank(cell) else re.sub(r"^(\d+)[.,]0$", r"\1", cell) for cell in set(cells)}
+        plain = {cell: "" if is_blank(cell) else label(cell) for cell in set(cells)}
         return [plain[cell] for cell in cells]
 
     def numbers(self, role_or_key: str) -> np.ndarray:
@@ -149,7 +142,7 @@ class Sheet:
         if self.options.range is None and ordinary and (span := ordinary[-1] - ordinary[0]) <= 12:
             suspect = (values > ordinary[-1] + 2 * span + 5) | (values < ordinary[0] - span)
             advice = "name it as a code for no answer (missing), or give the answers' range (range)"
-            self._refuse([
+            self.refuse([
                 self.problem(
                     f"{values[row, at]:g} lies far from the other answers, {ordinary[0]:g} to "
                     f"{ordinary[-1]:g}; {advice}", row, names[at],
@@ -184,16 +177,28 @@ class Sheet:
             if faults:
                 problems += [self.problem(faults[c], row, name) for row, c in enumerate(cells) if c in faults]
             values[:, at] = _spread(cells, meaning)
-        self._refuse(problems)
+        self.refuse(problems)
         return values
 
-    def _refuse(self, problems: list[Problem]) -> None:
+    def refuse(self, problems: list[Problem]) -> None:
         if len(problems) > MOST_PROBLEMS:
             problems[MOST_PROBLEMS:] = [
                 self.problem(f"has {len(problems) - MOST_PROBLEMS:,} more such cells")
             ]
         if problems:
             raise Problems(problems)
+
+
+def require_one_spelling(sheets: Sequence[Sheet]) -> None:
+    """Raise if a participant's id is written two ways, in one table or across them."""
+    people = People()
+    for sheet in sheets:
+        first_rows = {name: row for row, name in reversed(list(enumerate(sheet.text("participant")))) if name}
+        sheet.refuse([
+            sheet.problem(fault, row, sheet.roles["participant"])
+            for name, row in sorted(first_rows.items(), key=lambda each: each[1])
+            if (fault := people.fault(name, f"row {sheet.table.row_numbers[row]} of {sheet.path.name}"))
+        ])  # fmt: skip
 
 
 def _filled(cells: Sequence[str]) -> set[str]:

@@ -3,18 +3,18 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 import numpy as np
 
+from pdscope.study.cells import date as whole_date
+from pdscope.study.cells import day_comes_first
 from pdscope.study.ratings.sheet import Sheet
 from pdscope.study.tables import column_key
 
 UNTREATED = "untreated"
-_DATE_FORMATS = (
-    "%m/%Y", "%Y-%m-%d", "%Y-%m", "%Y/%m/%d", "%b-%y", "%b-%Y", "%b %Y", "%b %y", "%d-%b-%Y", "%d-%b-%y",
-    "%d %b %Y", "%d.%m.%Y", "%m.%Y", "%Y",
-)  # fmt: skip
+_MONTH_FORMATS = ("%m/%Y", "%Y-%m", "%b-%y", "%b-%Y", "%b %Y", "%b %y", "%m.%Y", "%Y")
 _COHORTS = {
     "pd": "pd parkinson_s_disease parkinsons_disease parkinson_disease parkinson_s parkinsons parkinson case "
     "genpd regpd",
@@ -64,30 +64,31 @@ def untreated(sheet: Sheet) -> list[bool]:
     ]
 
 
-def months(cells: Sequence[str]) -> np.ndarray:
+def months(texts: Sequence[str]) -> np.ndarray:
     """Dates as months since the year 0. One that could be read two ways is unknown."""
-    texts = {cell: re.sub(r"[ T]\d\d?:\d\d.*", "", cell) for cell in set(cells) if cell}
-    dates = {cell: _date(text, _DATE_FORMATS) for cell, text in texts.items()}
-    if slashed := [cell for cell, date in dates.items() if date is None and texts[cell].count("/") == 2]:
-        readings = [
-            [_date(texts[cell], (f"{order}/%Y", f"{order}/%y")) for cell in slashed]
-            for order in ("%m/%d", "%d/%m")
-        ]
-        whole = [reading for reading in readings if all(reading)]
-        # A spreadsheet turns PPMI's month into its first day.
-        firsts = [reading for reading in whole if all(date and date.day == 1 for date in reading)]
-        if firsts or len(whole) == 1:
-            dates |= zip(slashed, (firsts or whole)[0], strict=True)
-    value = {cell: d.year * 12 + d.month - 1 + (d.day - 1) / 31 for cell, d in dates.items() if d is not None}
-    return np.array([value.get(cell, np.nan) for cell in cells])
+    distinct = set(texts) - {""}
+    day_first = day_comes_first(distinct)
+    if day_first is None:  # a spreadsheet turns PPMI's month into its first day
+        day_first = next((order for order in (False, True) if _all_firsts(distinct, order)), None)
+    dates = {text: day for text in distinct if (day := _date(text, day_first))}
+    value = {text: day.year * 12 + day.month - 1 + (day.day - 1) / 31 for text, day in dates.items()}
+    return np.array([value.get(text, np.nan) for text in texts])
 
 
-def _date(text: str, formats: Sequence[str]) -> datetime | None:
-    if re.fullmatch(r"\d{5}", text):  # a spreadsheet's count of days
-        return datetime(1899, 12, 30) + timedelta(int(text))
-    for pattern in formats:
+def _all_firsts(texts: set[str], day_first: bool) -> bool:
+    return all(day.day == 1 for text in texts if (day := _date(text, day_first)))
+
+
+@lru_cache(maxsize=2**14)
+def _date(text: str, day_first: bool | None) -> date | None:
+    """A whole date as in a recordings sheet; or a month, a year or a spreadsheet's count of days."""
+    if re.fullmatch(r"\d{5}", text):
+        return date(1899, 12, 30) + timedelta(int(text))
+    for pattern in _MONTH_FORMATS:
         with suppress(ValueError):
-            return datetime.strptime(text, pattern)
+            return datetime.strptime(text, pattern).date()
+    with suppress(ValueError):
+        return whole_date(text, day_first)
     return None
 
 
