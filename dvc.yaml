@@ -12,6 +12,7 @@ stages:
       - results/measurements.csv: {persist: true}
       - results/pages: {persist: true}
       - results/severity: {persist: true}
+      - results/tremor_type: {persist: true}
       - results/shortform: {persist: true}
       - results/plots: {persist: true}
       - results/report.html: {persist: true}

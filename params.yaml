@@ -71,6 +71,22 @@ severity:
     window_frames: 32
     learning_rate: 0.001
 
+# Tremor type and level from pose (docs/tremor-type.md), learnt from the sheet's diagnoses and ratings.
+tremor_type:
+  pose: auto  # whichever covers most recordings; or mediapipe, alphapose, openpose
+  magnify: true  # before the poses are found
+  magnification: {band: [3.0, 7.0], gain: 4.0}
+  keep_magnified: false  # true also stores each magnified video
+  alphapose: {folder: null, python: null}  # your own installation, and its environment's Python
+  clips: {frames: 100, step: 100}
+  min_task_share: 0.2  # a task that fewer of the participants did is left out
+  folds: leave-one-out  # or a number
+  models: [spa_pta, spa_pta_temporal, st_gcn, conv1d, decision_tree, svm]
+  ablations: [no_pcsf, no_attention, no_magnification, estimators]
+  training: {epochs: 500, batch_size: 8, learning_rate: 0.01, seed: 0}
+  temporal_training: {epochs: 80, batch_size: 64, learning_rate: 0.01, seed: 0}
+  demo: {folds: 4, epochs: 12, ablations: []}  # in place of the above, with `recordings: demo`
+
 # The search for a short form of the MDS-UPDRS, or of another questionnaire. Put item numbers in quotes.
 shortform:
   training: null  # a PPMI or AMP-PD folder, or one table; with `recordings: demo`, null generates both sets

@@ -18,6 +18,7 @@ from pdscope.study.files import PROJECT
 QUICK = {
     "demo": {"participants": 1},
     "severity": {"bootstraps": 100, "demo": {"epochs": 1}},
+    "tremor_type": {"demo": {"frequency_checks": 0}},
     "shortform": {"length": 3, "bootstraps": 0, "curve_length": 2, "draws": 100, "folds": 2},
 }
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 from markupsafe import Markup
@@ -11,7 +10,7 @@ from markupsafe import Markup
 from pdscope.pose.sequence import PoseSequence
 from pdscope.report import tremor_type_figures as figures
 from pdscope.report.html import counted, percent, render
-from pdscope.report.pose_check import PoseCheck, check_poses
+from pdscope.report.pose_check import check_poses
 from pdscope.report.section import Finding, Section
 from pdscope.tremor_type.clips import NODES, cut_clips
 from pdscope.tremor_type.jobs import ReportJob, Row
@@ -26,10 +25,6 @@ from pdscope.tremor_type.results import (
     overall_scores,
 )
 
-_SECTIONS = {
-    "tremor_type": ("Tremor type", "a diagnosis (PT, ET, DT, FT or NT)"),
-    "tremor_level": ("Tremor level", "a rating of 1 or more"),
-}
 _FEATURED = ("spa_pta", "spa_pta_temporal", VERDICT)
 
 
@@ -91,6 +86,10 @@ class Task:
         return float(self.lines[0].counts.sum(axis=1).max() / self.lines[0].counts.sum())
 
     @property
+    def panel(self) -> tuple[float, list[tuple[str, float, float, float]]]:
+        return self.chance, [(line.title, line.scores["accuracy"], *line.interval) for line in self.lines]
+
+    @property
     def participants(self) -> int:
         return len({answer.participant for answer in self.lines[0].answers})
 
@@ -126,20 +125,44 @@ class Task:
         return figures.attention(panels), names
 
 
-def write_sections(job: ReportJob, folder: Path) -> None:
-    for name in _SECTIONS:
-        rows = [row for row in job.rows if row.section == name]
-        results = [(row, Results.model_validate_json(row.results.read_bytes())) for row in rows]
-        left_out = dict(job.left_out) if rows else {}
-        for row, found in results[:1]:
-            left_out |= {row.recordings[entry]: reason for entry, reason in found.left_out.items()}
-        tasks = [
-            Task(task, _lines(task, results)) for task, each in QUESTIONS.items() if each.section == name
-        ]
-        check = check_poses(job) if name == "tremor_type" else None
-        _section(job, name, [task for task in tasks if task.lines], check, left_out).save(
-            folder / f"{name}.json"
-        )
+def filled(section: Section, job: ReportJob) -> Section:
+    """A section that so far says only what it needs, with whatever the study has to show in it."""
+    rows = [row for row in job.rows if row.section == section.name]
+    results = [(row, Results.model_validate_json(row.results.read_bytes())) for row in rows]
+    tasks = [Task(name, lines) for name in QUESTIONS if (lines := _lines(name, results))]
+    left_out = dict(job.left_out) if rows else {}
+    for row, found in results[:1]:
+        left_out |= {row.recordings[entry]: reason for entry, reason in found.left_out.items()}
+    is_type = section.name == "tremor_type"
+    check = check_poses(job) if is_type else None
+    if not (tasks or left_out or (check and (check.trajectories or check.unused))):
+        return section
+    metrics: dict[str, dict] = {task.name: {line.name: line.metrics for line in task.lines} for task in tasks}
+    if check and check.metrics:
+        metrics["frequency_error_hz"] = check.metrics
+    body = render(
+        "tremor_type.html",
+        job=job,
+        is_type=is_type,
+        tasks=tasks,
+        needs=section.needs,
+        accuracies=figures.accuracies({task.title: task.panel for task in tasks}) if tasks else None,
+        check=check,
+        left_out=left_out,
+    )
+    plotted = [
+        {"model": line.title, "accuracy": line.scores["accuracy"]} for t in tasks[-1:] for line in t.lines
+    ]
+    return Section(
+        name=section.name,
+        title=section.title,
+        generated=job.generated,
+        findings=_findings(tasks),
+        body=body,
+        metrics=metrics,
+        plots={"tremor_type_accuracy": plotted} if is_type and plotted else {},
+        sources=job.sources,
+    )
 
 
 def _lines(task: str, results: list[tuple[Row, Results]]) -> list[Line]:
@@ -157,49 +180,6 @@ def _lines(task: str, results: list[tuple[Row, Results]]) -> list[Line]:
     return lines
 
 
-def _section(
-    job: ReportJob, name: str, tasks: list[Task], check: PoseCheck | None, left_out: dict[str, str]
-) -> Section:
-    title, label = _SECTIONS[name]
-    needs = (
-        f"videos or pose files with {label} in the sheet, for two participants or more in each of two classes"
-    )
-    if isinstance(job.folds, int):
-        needs += f", and {job.folds} participants in all"
-    if not (tasks or left_out or (check and (check.trajectories or check.unused))):
-        return Section(name=name, title=title, needs=needs)
-    panels = {
-        task.title: (
-            task.chance,
-            [(line.title, line.scores["accuracy"], *line.interval) for line in task.lines],
-        )
-        for task in tasks
-    }
-    metrics: dict[str, dict] = {task.name: {line.name: line.metrics for line in task.lines} for task in tasks}
-    if check and check.metrics:
-        metrics["frequency_error_hz"] = check.metrics
-    body = render(
-        "tremor_type.html",
-        job=job,
-        is_type=name == "tremor_type",
-        tasks=tasks,
-        needs=needs,
-        accuracies=figures.accuracies(panels) if tasks else None,
-        check=check,
-        left_out=left_out,
-    )
-    findings = _findings(tasks)
-    return Section(
-        name=name,
-        title=title,
-        generated=job.generated,
-        findings=findings,
-        body=body,
-        metrics=metrics,
-        sources=job.sources,
-    )
-
-
 def _findings(tasks: list[Task]) -> list[Finding]:
     """The featured models on the section's harder task, whichever way they came out."""
     findings = []
@@ -212,7 +192,7 @@ def _findings(tasks: list[Task]) -> list[Finding]:
                 Finding(
                     value=percent(line.scores["accuracy"]),
                     label=f"of {counted(len(line.answers), unit)} right: {task.title.lower()}",
-                    detail=f"{line.title}. 95% interval {low} to {high}; the commonest class is {chance:.0%}.",
+                    detail=f"{line.title}. 95% interval {low} to {high}; the commonest class, {chance:.0%}.",
                 )
             )
     return findings

@@ -5,8 +5,9 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from pdscope.errors import Unmeasurable
-from pdscope.study.files import write_text
-from pdscope.tremor_type.questions import Entry
+from pdscope.report.section import Section
+from pdscope.study.files import whole_file, write_text
+from pdscope.tremor_type.questions import LABELS, Entry
 from pdscope.tremor_type.recipe import Recipe
 from pdscope.tremor_type.settings import ClipSettings, Folds
 
@@ -118,8 +119,19 @@ class ReportJob(BaseModel):
     generated: bool
 
     def run(self, output: Path, threads: int) -> None:
-        from pdscope.report.tremor_type import write_sections
         from pdscope.tremor_type.publish import write_published
 
-        write_published(self, output.parent / "published")
-        write_sections(self, output.parent)
+        with whole_file(output.parent / "published") as draft:
+            write_published(self, draft)
+        for name in LABELS:
+            section = Section(name=name, title=name.replace("_", " ").capitalize(), needs=self._needs(name))
+            if self.rows or self.comparisons:  # otherwise Matplotlib need not be loaded
+                from pdscope.report.tremor_type import filled
+
+                section = filled(section, self)
+            section.save(output.parent / f"{name}.json")
+
+    def _needs(self, section: str) -> str:
+        label = "a diagnosis (PT, ET, DT, FT or NT)" if section == "tremor_type" else "a rating of 1 or more"
+        in_all = f", and {self.folds} participants in all" if isinstance(self.folds, int) else ""
+        return f"videos or pose files with {label}, for two participants in each of two classes{in_all}"
