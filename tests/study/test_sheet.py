@@ -258,3 +258,10 @@ def test_one_fault_in_many_rows_is_one_line():
 def test_too_many_rows_are_refused(monkeypatch):
     monkeypatch.setattr(sheets, "MOST_ROWS", 1)
     assert "the limit is 1" in problems("video,participant", "a.mp4,P1", "b.mp4,P2")[None, None]
+
+
+def test_visits_and_sites_do_not_split_by_letter_case():
+    rows = read(
+        "video,participant,visit,site", "a,P1,Month 3,Kiel", "b,P1,month  3,KIEL.", "c,P1,-1,York"
+    ).rows
+    assert [(row.visit, row.site) for row in rows] == [*[("Month 3", "Kiel")] * 2, ("-1", "York")]

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
@@ -35,6 +36,14 @@ _YEAR_AT_EITHER_END = re.compile(r"\d{6}$|[1-3]\d-\d\d-([0-2]\d|3[01])\b")  # 24
 def label(text: str) -> str:
     """An id or a visit, with `2.0` as `2`: pandas saves whole numbers so in a column that has gaps."""
     return re.sub(r"^(\d+)[.,]0$", r"\1", text)
+
+
+class Labels(dict[str, str]):
+    """Gives each visit or site as it was first spelt, so that `Baseline` and `baseline` are one."""
+
+    def __call__(self, text: str) -> str:
+        plain = " ".join(unicodedata.normalize("NFKC", label(text)).casefold().split()).removesuffix(".")
+        return self.setdefault(plain, label(text))
 
 
 def person(participant: str) -> str:

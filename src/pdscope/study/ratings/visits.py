@@ -8,8 +8,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from pdscope.study.cells import Labels, day_comes_first
 from pdscope.study.cells import date as whole_date
-from pdscope.study.cells import day_comes_first
 from pdscope.study.ratings.sheet import Sheet
 from pdscope.study.tables import column_key
 
@@ -35,6 +35,8 @@ def visit_keys(sheet: Sheet) -> list[tuple[str, str]]:
     visits = sheet.text("visit")
     if is_download(sheet):
         visits = [visit.partition("#")[0].upper() for visit in visits]
+    else:
+        visits = list(map(Labels(), visits))
     return list(zip(sheet.text("participant"), visits, strict=True))
 
 
