@@ -64,7 +64,9 @@ class Region:
 class Frame:
     """A picture and the time at which a player shows it. Coordinates are upright, with square pixels."""
 
-    def __init__(self, decoded: av.VideoFrame, time_s: float, pixel_aspect: float) -> None:
+    def __init__(
+        self, decoded: av.VideoFrame, time_s: float, pixel_aspect: float, flipped: bool = False
+    ) -> None:
         self.time_s = time_s
         self._turns = round(decoded.rotation / 90) % 4
         self._stored_size = round(decoded.width * pixel_aspect), decoded.height
@@ -76,6 +78,8 @@ class Frame:
             np.asarray(plane, np.uint8).reshape(-1, plane.line_size)[: plane.height : field, : plane.width]
             for plane in decoded.planes
         ]
+        if flipped:  # any mirroring is a flip of the rows, followed by the turn
+            self._planes = [plane[::-1] for plane in self._planes]
 
     def luma(self, region: Region) -> np.ndarray:
         """Brightness, as (rows, columns)."""
