@@ -40,7 +40,7 @@ def estimate_poses(
     cv2.setNumThreads(1)
 
     def read() -> Iterator[Frame]:
-        return _between(source.frames(threads), options, stride)
+        return _between(source.frames(threads, options.start), options, stride)
 
     frames, step = read(), 1
     if magnification is not None:

@@ -44,9 +44,9 @@ def cut_clips(video: Video, squares: Sequence[Square], fps: float, threads: int 
     """Each square as bytes of (frames, 32, 32, 3), at `fps` in real time, from one pass over the video."""
     cv2.setNumThreads(1)
     stride = max(int(video.fps / fps / 2 + 0.01), 1)  # twice the rate is enough to interpolate from
-    end = max(square.time_s[-1] for square in squares)
+    start, end = min(square.time_s[0] for square in squares), max(square.time_s[-1] for square in squares)
     found: list[dict[float, np.ndarray]] = [{} for _ in squares]
-    with closing(video.frames(threads)) as frames:
+    with closing(video.frames(threads, start)) as frames:
         for index, frame in enumerate(frames):
             if frame.time_s > end:
                 break
