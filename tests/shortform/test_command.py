@@ -50,7 +50,7 @@ def test_constraints_and_remote_ranks(run, downloads):
     assert found["subsets_scored"] == len(found["best"]) == comb(18, 2) * 24
     assert found["rows_read"] == found["rows_used"] + sum(found["rows_dropped"].values()) == 1500
     assert len(found["total_items"]) == 50
-    assert len(found["remote"]) == comb(10, 2) * 24
+    assert len(found["remote"]) == found["remote_subsets"] == comb(10, 2) * 24
     assert all(found["best"][form["rank"] - 1]["items"] == form["items"] for form in found["remote"])
     assert all("1.10" in form["items"] and "2.5" not in form["items"] for form in found["best"])
     few = json.loads(run("search", downloads / "training", *options, "--top", 3))

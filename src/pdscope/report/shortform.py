@@ -121,12 +121,12 @@ def _findings(results: Json, main: str) -> list[Finding]:
         "training": "in the rows it was fitted to",
     }
     evs, items = found[tested]["evs"]["value"], found["form"]["items"]
-    noun = "remote item" if main == "remote" else "item"
+    noun, among = ("remote item", "remote_subsets") if main == "remote" else ("item", "subsets_scored")
     findings = [
         Finding(
             value="–" if evs is None else f"{evs:.0%}",
             label=f"of the total's variance explained by {counted(len(items), noun)}",
-            detail=f"{where[tested]}; chosen among {results['subsets_scored']:,} subsets",
+            detail=f"{where[tested]}; chosen among {results[among]:,} subsets",
         )
     ]
     if change := found["change"].get(tested):

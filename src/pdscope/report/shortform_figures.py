@@ -10,10 +10,10 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from pdscope.report.figures import FULL, HALF, new_figure, svg
-from pdscope.report.html import BLUE, GREEN, GREY, INK, ORANGE, PINK
+from pdscope.report.html import BLUE, GREY, INK, ORANGE, PINK
 
 KINDS = {"any_item": "any-item", "remote": "remote"}
-KIND_COLOURS = {"any_item": GREEN, "remote": PINK}
+KIND_COLOURS = {"any_item": INK, "remote": PINK}  # dark and light, which any eye tells apart
 SET_COLOURS = {"training": BLUE, "validation": ORANGE}
 FEWEST_IN_A_BOX = 5
 MOST_BOXES = 45
@@ -31,7 +31,7 @@ def totals(sets: Mapping[str, np.ndarray]) -> Markup:
         shares = np.histogram(total, edges)[0] / len(total)
         axes.stairs(shares, edges, fill=True, alpha=0.15, color=SET_COLOURS[name])
         axes.stairs(shares, edges, color=SET_COLOURS[name], linewidth=1.5, label=name)
-    axes.set(xlabel="Total", ylabel="Share of assessments")
+    axes.set(xlabel="Total (points)", ylabel="Share of assessments")
     axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
     axes.legend()
     return svg(figure)
@@ -47,7 +47,7 @@ def item_means(training: Mapping[str, float], validation: Mapping[str, float]) -
         name = _short(list(training)[at])
         axes.annotate(name, (x[at], y[at]), offset, textcoords="offset points", ha=side, size=9)
     axes.margins(0.08)
-    axes.set(xlabel="Item's mean in training", ylabel="Item's mean in validation")
+    axes.set(xlabel="Item's mean in training (points)", ylabel="Item's mean in validation (points)")
     return svg(figure)
 
 
@@ -119,7 +119,7 @@ def two_forms(remote: np.ndarray, any_item: np.ndarray) -> Markup:
     points, counts = np.unique(np.column_stack([remote, any_item]), axis=0, return_counts=True)
     sizes = (4 if len(remote) > 500 else 20) + 50 * (counts - 1) / max(counts.max() - 1, 4)
     axes.scatter(*points.T, s=sizes, color=BLUE, alpha=0.6, linewidths=0, rasterized=True)
-    axes.set(xlabel="Remote form's score", ylabel="Any-item form's score")
+    axes.set(xlabel="Remote form's score (points)", ylabel="Any-item form's score (points)")
     return svg(figure)
 
 
@@ -147,7 +147,7 @@ def boxes(sets: Pairs) -> Markup | None:
             whiskerprops=line,
             medianprops=line | {"linewidth": 1.8},
         )
-    axes.set(xlabel="Short form's score", ylabel="Total")
+    axes.set(xlabel="Short form's score (points)", ylabel="Total (points)")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend(
         handles=[Patch(color=SET_COLOURS[name], alpha=0.6, label=name) for name in sets], loc="upper left"
@@ -163,17 +163,17 @@ def diagnostics(sets: Pairs) -> Markup:
     for (scatter, histogram, altman), (name, (estimate, total)) in zip(grid, sets.items(), strict=True):
         colour, error = SET_COLOURS[name], total - estimate
         _against_identity(scatter, estimate, total, colour)
-        scatter.set(xlabel="Estimated total", ylabel=f"Total, {name}")
+        scatter.set(xlabel="Estimated total (points)", ylabel=f"Total, {name} (points)")
         histogram.stairs(
             np.histogram(error, edges)[0] / len(error), edges, fill=True, color=colour, alpha=0.6
         )
         histogram.axvline(0, color=INK, linewidth=1)
-        histogram.set(xlabel="Total − estimate", ylabel="Share of assessments")
+        histogram.set(xlabel="Total − estimate (points)", ylabel="Share of assessments")
         histogram.yaxis.set_major_formatter(PercentFormatter(1, 0))
         _dots(altman, (estimate + total) / 2, error, colour)
         for reach, dashes in ((0, "-"), (-1.96, "--"), (1.96, "--")):
             altman.axhline(error.mean() + reach * error.std(ddof=1), color=INK, linewidth=1, linestyle=dashes)
-        altman.set(xlabel="Mean of total and estimate", ylabel="Total − estimate")
+        altman.set(xlabel="Mean of total and estimate (points)", ylabel="Total − estimate (points)")
     for axes in grid[:-1].ravel():
         axes.set_xlabel("")
     return svg(figure)
@@ -200,7 +200,7 @@ def change(sets: Pairs) -> Markup:
     figure, axes = new_figure(HALF)
     for name, (estimated, actual) in sets.items():
         _against_identity(axes, estimated, actual, SET_COLOURS[name])
-    axes.set(xlabel="Change in the estimate", ylabel="Change in the total")
+    axes.set(xlabel="Change in the estimate (points)", ylabel="Change in the total (points)")
     axes.legend(
         handles=[Patch(color=SET_COLOURS[name], alpha=0.6, label=name) for name in sets], loc="upper left"
     )

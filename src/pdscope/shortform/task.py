@@ -179,6 +179,7 @@ def summarise(task: Task, rankings: dict[str, Ranking]) -> dict[str, Any]:
         remote = entries(rankings["remote"]) if "remote" in rankings else []
         ranks = [] if any_item.rival_ranks is None else any_item.rival_ranks.tolist()
         summary["remote"] = [form | {"rank": rank} for form, rank in zip(remote, ranks, strict=True)]
+        summary["remote_subsets"] = task.spaces["remote"].size if remote else 0
         summary["published"] = {
             kind: entry(form, 1 - np.var(task.total - estimates(form, data)) / np.var(task.total))
             for kind, form in task.published().items()
