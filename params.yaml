@@ -84,7 +84,7 @@ tremor_type:
   models: [spa_pta, spa_pta_temporal, st_gcn, conv1d, decision_tree, svm]
   ablations: [no_pcsf, no_attention, no_magnification, estimators]
   training: {epochs: 500, batch_size: 8, learning_rate: 0.01, seed: 0}
-  temporal_training: {epochs: 80, batch_size: 64, learning_rate: 0.01, seed: 0}
+  temporal_training: {epochs: 80, batch_size: 256, learning_rate: 0.03, seed: 0}
   demo: {folds: 4, epochs: 12, ablations: []}  # in place of the above, with `recordings: demo`
 
 # The search for a short form of the MDS-UPDRS, or of another questionnaire. Put item numbers in quotes.

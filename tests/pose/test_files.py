@@ -50,7 +50,7 @@ def alphapose(tmp_path, frames):
 def test_the_real_alphapose_file():
     poses = read_poses(REAL / "alphapose-results.json", 30, WHOLE)
     assert (poses.estimator, len(poses), poses.fps) == ("alphapose", 809, pytest.approx(30))
-    assert 0 <= poses.confidence.min() and poses.confidence.max() <= 1
+    assert poses.confidence.min() >= 0 and poses.confidence.max() <= 1
     entries = json.loads((REAL / "alphapose-results.json").read_bytes())
     for frame in 0, 9, 100, 808:
         (entry,) = (each for each in entries if each["image_id"] == f"{frame}.jpg")

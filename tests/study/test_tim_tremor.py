@@ -8,7 +8,7 @@ from pdscope.study.sheet import read_sheet
 from pdscope.study.tim_tremor import import_tim_tremor
 
 # Invented patients, with the quirks of the real file.
-LABELS = """Recording ,Accelerometer arm (mirrored) ,Tremor rating left arm (0-10),Tremor rating right arm (0-10),\
+LABELS = """Recording ,Accelerometer arm (mirrored) ,Tremor rating left arm ,Tremor rating right arm ,\
 "Diagnosis (0 - No convincing tremor, 1 - Parkinsonian tremor)"
 T001,Left,6,2,1 - Parkinsonian tremor
 T002,Right,0,5,"5- Other (unclear, possibly 2 - essential)"

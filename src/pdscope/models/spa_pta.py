@@ -12,9 +12,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 _SLOPE = 0.2
-_INNER_GATE = 0.0
+_GRAPH_SCALE = 0.1
 _TEMPORAL_CHANNELS = (16, 16)
-_DESCRIPTOR_NOISE = 0.5  # in standard deviations; a cohort is small enough to be learnt by heart
+_DESCRIPTOR_NOISE = 0.4  # in standard deviations
 
 
 class SpaPta(nn.Module):
@@ -135,26 +135,27 @@ class _Fusion(nn.Module):
 
 
 class TemporalSpaPta(nn.Module):
-    """SPA-PTA on what each node did over a clip's time: (examples, 1, nodes, descriptors)."""
+    """SPA-PTA on what each node did over a clip's time: (examples, 1, nodes, descriptors).
+
+    A cohort is small enough for the graph to learn by heart. So the first node, the hand that trembles more,
+    is also read out directly, and the graph adds what that leaves unexplained.
+    """
 
     def __init__(self, nodes: int, inputs: int, classes: int, dropout: float) -> None:
         super().__init__()
         self.norm = nn.BatchNorm1d(nodes * inputs, affine=False)
         # Tremor shows most at the ends of the chain, so the nodes between have to earn their say.
-        self.gates = nn.Parameter(torch.tensor([1, *[_INNER_GATE] * (nodes - 2), 1])[:, None])
+        self.gates = nn.Parameter(torch.tensor([1.0, *[0.0] * (nodes - 2), 1.0])[:, None])
         self.graph = SpaPta(nodes, inputs, classes, _TEMPORAL_CHANNELS, dropout)
+        self.direct = nn.Linear(inputs, classes)
+        nn.init.zeros_(self.direct.weight)
 
     def forward(self, described: Tensor) -> Tensor:
-        return self.graph(self._scaled(described))
-
-    def attention(self, described: Tensor) -> Tensor:
-        return self.graph.attention(self._scaled(described))
-
-    def _scaled(self, described: Tensor) -> Tensor:
         scaled = self.norm(described.flatten(1)).view_as(described)
         if self.training:
             scaled = scaled + _DESCRIPTOR_NOISE * torch.randn_like(scaled)
-        return scaled * self.gates
+        gated = scaled * self.gates
+        return self.direct(gated[:, 0, 0]) + _GRAPH_SCALE * self.graph(gated)
 
 
 def focal_loss(logits: Tensor, labels: Tensor, gamma: float) -> Tensor:

@@ -33,7 +33,7 @@ def fit(
 ) -> Weights:
     """The network after its last epoch: nothing is chosen by looking at anyone held out."""
     clips, targets = torch.from_numpy(inputs), torch.from_numpy(labels)
-    gamma = recipe.network.focal_gamma if classes > 2 else 0
+    gamma = recipe.network.focal_gamma if classes > 2 and recipe.model != "spa_pta_temporal" else 0
 
     def batches(rng: np.random.Generator) -> Iterator[np.ndarray]:
         # Even batches, since batch normalisation cannot take a last one of a single clip.
@@ -67,5 +67,5 @@ def predict(
                 [function(part) for part in torch.from_numpy(inputs).split(_CLIPS_AT_ONCE)]
             ).numpy()
 
-    attention = over_clips(network.attention) if isinstance(network, SpaPta | TemporalSpaPta) else None
+    attention = over_clips(network.attention) if isinstance(network, SpaPta) else None
     return over_clips(lambda clips: network(clips).softmax(1)), attention

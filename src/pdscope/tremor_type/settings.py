@@ -50,7 +50,8 @@ class TemporalTraining(Training):
     """For `spa_pta_temporal`."""
 
     epochs: PositiveInt = 80
-    batch_size: PositiveInt = 64
+    batch_size: PositiveInt = 256
+    learning_rate: PositiveFloat = 0.03
     weight_decay: NonNegativeFloat = 1e-2
     patience: PositiveInt = 60
 

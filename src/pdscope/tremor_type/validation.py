@@ -49,14 +49,14 @@ def validate(
     Each fold's model and answers are kept in `folder`, and a fold that is already there is not trained again.
     """
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
-        folder = folder or Path(scratch)
+        keeps_models, folder = folder is not None, folder or Path(scratch)
         inputs, left_out = _prepare(recipe, entries)
         jobs = []
         for name in questions:
             if (examples := _examples(name, entries, inputs)) is not None:
                 splits = list(_folds(name, entries, folds))
                 write_text(folder / name / "folds.json", json.dumps([asdict(fold) for fold in splits]))
-                jobs += [(examples, fold) for fold in splits if _is_usable(examples, fold)]
+                jobs += [(examples, fold) for fold in splits if _is_needed(examples, fold, keeps_models)]
         parts = Parallel(max(min(threads, len(jobs)), 1))(
             delayed(_run_fold)(recipe, examples, fold, folder / examples.question, generated)
             for examples, fold in jobs
@@ -113,9 +113,9 @@ def _folds(name: str, entries: list[Entry], count: int | str) -> Iterator[Fold]:
     yield Fold(FINAL, tuple(sorted(set(people))), (), tuple(sorted(held_out)))
 
 
-def _is_usable(examples: Examples, fold: Fold) -> bool:
+def _is_needed(examples: Examples, fold: Fold, keeps_models: bool) -> bool:
     train, _, test = fold.rows(examples.participants)
-    return len(train) > 1 and (len(test) > 0 or fold.name == FINAL)
+    return len(train) > 1 and (len(test) > 0 or (keeps_models and fold.name == FINAL))
 
 
 def _run_fold(recipe: Recipe, examples: Examples, fold: Fold, folder: Path, generated: bool) -> Answers:
