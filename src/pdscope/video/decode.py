@@ -32,6 +32,8 @@ class Video:
             if len(stamps) < 2 or stream.time_base is None:
                 raise Unmeasurable("the file holds a single picture or no timed frames, not a video")
             shown_fps = frame_rate(stamps * float(stream.time_base))
+            # AVI stores no presentation times. Reordered frames go by when they leave the decoder.
+            self._by_decoding = container.format.name == "avi" and stream.codec_context.has_b_frames
             # Matroska states the time of its last frame, and the others a length.
             late = (container.start_time or 0) if "matroska" in container.format.name else 0
             self.stated_duration_s = max((container.duration or 0) - late, 0) / av.time_base
@@ -53,7 +55,7 @@ class Video:
 
         Of those before `from_s`, only the ones since its key frame are decoded and given.
         """
-        first = self._first_time() if from_s else None
+        first = self._first_time() if from_s and not self._by_decoding else None
         with self._open() as (container, stream):
             stream.thread_type, stream.thread_count = "AUTO", threads
             pixel_aspect = float(stream.sample_aspect_ratio or 1)
@@ -62,8 +64,9 @@ class Video:
                 packets = _from_key_frame(packets, first + from_s)
             latest, flipped = -np.inf, None
             for decoded in chain.from_iterable(packet.decode() for packet in packets):
-                time = decoded.time
-                if time is None or time <= latest:  # AVI stores no presentation times
+                if self._by_decoding:
+                    decoded.pts = decoded.dts
+                if (time := decoded.time) is None or time <= latest:
                     time = max(latest + self.slowdown / self.fps, 0)
                 first, latest = time if first is None else first, time
                 if time - first > LONGEST_S:  # some files state no length
@@ -72,10 +75,7 @@ class Video:
                 yield Frame(decoded, time - first, pixel_aspect, flipped)
 
     def _first_time(self) -> float | None:
-        """When the first frame is shown; None where times are known only by decoding every frame."""
         with self._open() as (container, stream):
-            if container.format.name == "avi" and stream.codec_context.has_b_frames:
-                return None
             return next((frame.time for frame in container.decode(stream)), None)
 
     @contextmanager
