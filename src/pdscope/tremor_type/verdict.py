@@ -7,7 +7,6 @@ from pdscope.tremor_type.clips import WRISTS
 from pdscope.tremor_type.rhythm import DESCRIPTORS
 
 _SIZE, _PROMINENCE, _FREQUENCY = map(DESCRIPTORS.index, ("size", "prominence", "frequency"))
-_PENALTY = 1.0  # the inverse of scikit-learn's C
 
 
 class Judge:
@@ -30,7 +29,7 @@ class Judge:
         self._model = make_pipeline(
             SimpleImputer(keep_empty_features=True),
             StandardScaler(),
-            LogisticRegression(C=1 / _PENALTY, class_weight="balanced", max_iter=1000),
+            LogisticRegression(class_weight="balanced", max_iter=1000),
         )
         if len(self._known) > 1:
             self._model.fit(profiles, [label for _, label in cases])
