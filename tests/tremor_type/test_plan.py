@@ -1,0 +1,93 @@
+"""What is planned for a sheet, and each ablation run as its job would be."""
+
+from pathlib import Path
+
+import pytest
+
+from pdscope.models.bundle import Bundle
+from pdscope.pose.sequence import PoseSequence
+from pdscope.study.plan import JOBS, Study
+from pdscope.study.problems import Problems
+from pdscope.study.settings import Settings
+from pdscope.tremor_type.jobs import ModelJob, ReportJob
+from pdscope.tremor_type.plan import TremorTypeStudy
+from pdscope.tremor_type.results import Results
+
+QUICK = {"folds": 2, "network": {"channels": (8, 8)}, "training": {"epochs": 1, "device": "cpu"}}
+
+
+@pytest.fixture
+def plan(entries, tmp_path, monkeypatch):
+    """Plans a sheet of six people, whose videos and OpenPose folders are never opened."""
+    monkeypatch.chdir(tmp_path)
+    rows = ["video,pose,participant,task,diagnosis,left_rating"]
+    for number, each in enumerate([each for each in entries if each.diagnosis in ("PT", "ET")][:12]):
+        Path(f"{number}.mp4").write_text(str(number))
+        Path(str(number)).mkdir()
+        Path(f"{number}/0.json").write_text(str(number))
+        task = "writing" if number == 3 else each.task
+        rows.append(f"{number}.mp4,{number},P{number // 2},{task},{('PT', 'ET')[number // 2 % 2]},1")
+    Path("sheet.csv").write_text("\n".join(rows))
+
+    def make(**settings):
+        return TremorTypeStudy(Study(Settings(recordings="sheet.csv", tremor_type=QUICK | settings)))
+
+    return make
+
+
+def job_of(kind, folder):
+    return kind.model_validate_json((JOBS / f"{folder.name}.json").read_bytes())
+
+
+def test_each_ablation_runs_and_differs_from_the_whole_in_its_own_way(plan, entries):
+    report = job_of(ReportJob, plan(models=["spa_pta"]).report)
+    for number, path in enumerate(sorted({path for row in report.rows for path, _ in row.poses})):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        PoseSequence.load(entries[number].poses).save(path)
+    found = {}
+    for row in report.rows:
+        job_of(ModelJob, row.results.parent).run(row.results, 1)
+        assert (
+            len(
+                Results.model_validate_json(row.results.read_bytes()).outcomes["binary"].validation.recordings
+            )
+            == 11
+        )
+        weights = Bundle.load(row.results.parent / "binary/final.safetensors").members[0]
+        attends = bool(weights["blocks.0.strength"].any())
+        found[row.name] = "fusion.fuse" in weights, attends, row.recipe.source.title
+    assert found == {
+        "spa_pta": (True, True, "MediaPipe, magnified"),
+        "spa_pta_no_pcsf": (False, True, "MediaPipe, magnified"),
+        "spa_pta_no_attention": (False, False, "MediaPipe, magnified"),
+        "spa_pta_no_magnification": (True, True, "MediaPipe"),
+        "spa_pta_no_attention_no_magnification": (False, False, "MediaPipe"),
+        "spa_pta_openpose_files": (True, True, "OpenPose files"),
+    }
+    assert len({row.poses[0] for row in report.rows}) == 3
+    assert report.left_out == {"3.mp4": "too few participants did the task writing"}
+
+
+def test_a_setting_changes_the_keys_of_what_depends_on_it_alone(plan):
+    def keys(**settings):
+        rows = job_of(ReportJob, plan(ablations=[], **settings).report).rows
+        return {"poses": rows[0].poses} | {row.name: row.results for row in rows}
+
+    before = keys()
+
+    def changed(**settings):
+        return {name for name, value in keys(**settings).items() if value != before[name]}
+
+    assert changed(training={"learning_rate": 0.1}) == {"spa_pta", "st_gcn", "conv1d"}
+    assert changed(magnification={"gain": 2}) == set(before)
+    assert changed(keep_magnified=True) == set()
+    Path("0.mp4").rename("moved.mp4")
+    Path("sheet.csv").write_text(Path("sheet.csv").read_text().replace("\n0.mp4", "\nmoved.mp4"))
+    assert changed() == set()
+
+
+def test_an_estimator_that_is_not_at_hand_is_named_before_any_job(plan):
+    with pytest.raises(Problems, match=r"alphapose needs tremor_type\.alphapose\.folder"):
+        plan(pose="alphapose").check()
+    with pytest.raises(Problems, match=r"alphapose\.checkpoint: there is no file"):
+        plan(alphapose={"folder": "."}).check()
