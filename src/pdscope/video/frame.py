@@ -73,7 +73,7 @@ class Frame:
         self.size = self._stored_size[::-1] if self._turns % 2 else self._stored_size
         field = 2 if decoded.interlaced_frame else 1  # two fields are two moments: read the first
         if decoded.format.name not in ("yuv420p", "yuvj420p"):
-            decoded = decoded.reformat(format="yuv420p")
+            decoded = decoded.reformat(format="yuv420p", threads=1)  # else it takes every core
         self._planes = [
             np.asarray(plane, np.uint8).reshape(-1, plane.line_size)[: plane.height : field, : plane.width]
             for plane in decoded.planes
