@@ -12,26 +12,21 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import torch
 from joblib import Parallel, delayed
 
 from pdscope.evaluation.leakage import check_for_leak
-from pdscope.models.folds import grouped_folds
-from pdscope.models.training import reporter
-from pdscope.severity import network
-from pdscope.severity.baselines import baseline_learner, fit_baseline, hand_features
-from pdscope.severity.clips import StoredClip
+from pdscope.severity.baselines import fit_baseline
 from pdscope.severity.cropping import CropJob
 from pdscope.severity.hands import Filmed, Hands
-from pdscope.severity.learning import Learner, Learnt
+from pdscope.severity.learning import load_answers
 from pdscope.severity.network_job import train_fold
 from pdscope.severity.outputs import write_results
-from pdscope.severity.predictions import measured
-from pdscope.severity.settings import MODELS, NetworkSettings, SeveritySettings, choose
+from pdscope.severity.predictions import combine, measured
+from pdscope.severity.settings import MODELS, NetworkSettings, SeveritySettings
 from pdscope.severity.splitting import split
 from pdscope.study.files import whole_file, write_text
 from pdscope.study.jobs import MeasureJob, TrackJob
-from pdscope.study.keys import digest
+from pdscope.study.keys import digest, key
 from pdscope.study.pose_jobs import MediaPipeJob
 from pdscope.study.sheet import read_sheet
 from pdscope.synthetic import cohort
@@ -95,21 +90,23 @@ def process(filmed: Filmed, settings: SeveritySettings, folder: Path) -> None:
         )
 
 
-def learns(hands: Hands, folder: Path, cores: int) -> bool:
-    folds = split(hands)
+def train(hands: Hands, folder: Path, cores: int) -> dict[str, list[Path]]:
+    """Each model's answers, from the workflow's own jobs."""
+    folds, answers = split(hands), {}
     write_text(folder / "folds.json", folds.model_dump_json())
-    answers = {}
-    for model in hands.settings.models:
-        if model == "conv_lstm":
-            answers[model] = [folder / model / f"{name}.json" for name in folds.all]
-            waiting = [path for path in answers[model] if not path.exists()]
-            Parallel(cores)(
-                delayed(train_fold)(hands, folds, path, reporter(path.stem, 30)) for path in waiting
-            )
-        elif model != "measured":
-            answers[model] = [folder / model / "all.json"]
-            fit_baseline(model, hands, folds, *answers[model])
-    write_results(hands, folder / "folds.json", answers, folder / "results")
+    place = folder / key([filmed.recording for filmed in hands.filmed], hands.settings.training)
+    if "conv_lstm" in hands.settings.models:
+        answers["conv_lstm"] = [place / f"{name}.json" for name in folds.all]
+        waiting = [path for path in answers["conv_lstm"] if not path.exists()]
+        Parallel(cores)(delayed(train_fold)(hands, folds, path, lambda epoch: None) for path in waiting)
+    for model in {"random_forest", "ordinal"} & set(hands.settings.models):
+        answers[model] = [place / model / "all.json"]
+        fit_baseline(model, hands, folds, *answers[model])
+    return answers
+
+
+def learns(hands: Hands, folder: Path, cores: int) -> bool:
+    write_results(hands, folder / "folds.json", train(hands, folder, cores), folder / "results")
     found = json.loads((folder / "results" / "statistics.json").read_bytes())
     print(f"generated data: {found['studied']} in folds, {found['held_out']} held out")
     for model, scores in found["models"].items():
@@ -117,45 +114,32 @@ def learns(hands: Hands, folder: Path, cores: int) -> bool:
             line = "kappa {value:.3f} ({low:.3f} to {high:.3f})".format(**scores[name]["kappa"])
             accuracy = scores[name]["balanced_accuracy"]["value"]
             print(f"{model} {name}: {scores[name]['count']} hands, {line}, balanced accuracy {accuracy:.3f}")
-    return (
-        "conv_lstm" not in answers or found["models"]["conv_lstm"]["pooled"]["kappa"]["value"] >= TARGET_KAPPA
-    )
+    network = found["models"].get("conv_lstm")
+    return network is None or network["pooled"]["kappa"]["value"] >= TARGET_KAPPA
 
 
-def learner_of(model: str, hands: Hands) -> tuple[Learner, np.ndarray]:
-    """A model's way to learn, and the hands that it can use."""
-    if model == "measured":
-        rated = measured(hands).labels
-        return lambda *rows: Learnt({}, np.eye(4)[rated[rows[-1]]]), rated >= 0
-    if model != "conv_lstm":
-        features = hand_features(model, hands)[0]
-        return baseline_learner(model, features, hands.settings), np.isin(
-            range(len(hands.each())), list(features)
-        )
-    clips = [StoredClip.open(filmed.clips, side) for filmed, side in hands.each()]
-
-    def learner(
-        labels: np.ndarray, training: np.ndarray, validation: np.ndarray, asked: np.ndarray
-    ) -> Learnt:
-        trained = network.fit(clips, labels, training, validation, 4, LEAK_TRAINING)[0]
-        return Learnt({}, network.judge(trained, [clips[row] for row in asked], TRAINING.inputs)[0])
-
-    return learner, np.array([not isinstance(clip, str) for clip in clips])
+def changed(filmed: Filmed, **columns: object) -> Filmed:
+    return filmed.model_copy(update={"recording": filmed.recording.model_copy(update=columns)})
 
 
-def leak_check(model: str, hands: Hands, *, planted: bool, shuffles: int) -> bool:
-    """Whether the check gives the right verdict. The planted leak trains on the test hands too."""
-    (learner, usable), people = learner_of(model, hands), hands.column("participant")
+def leak_check(model: str, hands: Hands, folder: Path, cores: int, *, planted: bool) -> bool:
+    """Whether the check gives the right verdict. The planted leak files every video under two names."""
+    settings = hands.settings.model_copy(update={"models": (model,), "training": LEAK_TRAINING})
+    hands = hands.model_copy(update={"filmed": [each for each in hands.filmed if not each.recording.holdout]})
 
     def cross_validate(labels: np.ndarray) -> np.ndarray:
-        predicted = np.full(len(labels), -1)
-        for fold in grouped_folds(labels, people):
-            training, validation, test = (rows[usable[rows]] for rows in fold.rows(people))
-            training = np.concatenate([training, test]) if planted else training
-            predicted[test] = choose(model, learner(labels, training, validation, test).probabilities)
-        return predicted
+        pairs = zip(hands.filmed, labels.reshape(-1, 2).tolist(), strict=True)
+        filmed = [changed(each, left_rating=left, right_rating=right) for each, (left, right) in pairs]
+        if planted:
+            filmed += [changed(each, participant=f"copy of {each.recording.participant}") for each in filmed]
+        shuffled = hands.model_copy(update={"filmed": filmed, "settings": settings})
+        if model == "measured":
+            return measured(shuffled).labels
+        answers = load_answers(train(shuffled, folder / "shuffled", cores)[model])
+        return combine(model, answers.values(), shuffled).labels[: len(labels)]
 
-    found = check_for_leak(cross_validate, hands.labels(), people, shuffles)
+    shuffles = 1 if model == "conv_lstm" or planted else 5
+    found = check_for_leak(cross_validate, hands.labels(), hands.column("participant"), shuffles)
     print(f"{model}{', planted leak' * planted}: kappa {found.agreement:.3f}, p {found.p_value:.3f}")
     return found.leaks == planted
 
@@ -169,16 +153,14 @@ def main() -> None:
     parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
     parser.add_argument("--leak", action="store_true", help="run the leak check instead")
     given = parser.parse_args()
-    torch.set_num_threads(1)
     settings = SeveritySettings(models=given.models, leave_site_out=False, training=TRAINING)
     folder = given.folder / f"cohort-{given.seed}-{given.participants}"
     hands = generate(folder, given.seed, given.participants, settings, given.cores)
     if given.leak:
+        checks = [(model, False) for model in given.models] + [("random_forest", True)]
         verdicts = [
-            leak_check(m, hands, planted=False, shuffles=1 if m == "conv_lstm" else 5) for m in given.models
+            leak_check(m, hands, folder, given.cores, planted=p) for m, p in checks if m in given.models
         ]
-        if "random_forest" in given.models:
-            verdicts.append(leak_check("random_forest", hands, planted=True, shuffles=1))
     else:
         verdicts = [learns(hands, folder, given.cores)]
     sys.exit(0 if all(verdicts) else "a target was missed")
