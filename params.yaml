@@ -80,10 +80,11 @@ tremor_type:
   alphapose: {folder: null, python: null}  # your own installation, and its environment's Python
   clips: {frames: 100, step: 100}
   min_task_share: 0.2  # a task that fewer of the participants did is left out
-  folds: leave-one-out  # or a number
+  folds: auto  # leave-one-out for up to 60 participants, and 5 for more; or name either
   models: [spa_pta, spa_pta_temporal, st_gcn, conv1d, decision_tree, svm]
   ablations: [no_pcsf, no_attention, no_magnification, estimators]
-  training: {epochs: 500, batch_size: 8, learning_rate: 0.01, seed: 0}
+  training: {epochs: 500, batch_size: 8, learning_rate: 0.01, seed: 0}  # spa_pta, as in the paper
+  baseline_training: {epochs: 60, batch_size: 8, learning_rate: 0.01, seed: 0}  # st_gcn and conv1d
   temporal_training: {epochs: 80, batch_size: 256, learning_rate: 0.03, seed: 0}
   demo: {folds: 4, epochs: 12, ablations: []}  # in place of the above, with `recordings: demo`
 

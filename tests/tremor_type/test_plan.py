@@ -41,12 +41,13 @@ def job_of(kind, folder):
 
 def test_each_ablation_runs_and_differs_from_the_whole_in_its_own_way(plan, entries):
     report = job_of(ReportJob, plan(models=["spa_pta"]).report)
-    for number, path in enumerate(sorted({path for row in report.rows for path, _ in row.poses})):
+    jobs = [job_of(ModelJob, row.results.parent) for row in report.rows]
+    for number, path in enumerate(sorted({entry.poses for job in jobs for entry in job.entries})):
         path.parent.mkdir(parents=True, exist_ok=True)
         PoseSequence.load(entries[number].poses).save(path)
     found = {}
-    for row in report.rows:
-        job_of(ModelJob, row.results.parent).run(row.results, 1)
+    for row, job in zip(report.rows, jobs, strict=True):
+        job.run(row.results, 1)
         assert (
             len(
                 Results.model_validate_json(row.results.read_bytes()).outcomes["binary"].validation.recordings
@@ -64,7 +65,7 @@ def test_each_ablation_runs_and_differs_from_the_whole_in_its_own_way(plan, entr
         "spa_pta_no_attention_no_magnification": (False, False, "MediaPipe"),
         "spa_pta_openpose_files": (True, True, "OpenPose files"),
     }
-    assert len({row.poses[0] for row in report.rows}) == 3
+    assert len({job.entries[0].poses for job in jobs}) == 3
     assert report.left_out == {"3.mp4": "too few participants did the task writing"}
 
 
@@ -78,7 +79,7 @@ def test_a_setting_changes_the_keys_of_what_depends_on_it_alone(plan):
     def changed(**settings):
         return {name for name, value in keys(**settings).items() if value != before[name]}
 
-    assert changed(training={"learning_rate": 0.1}) == {"spa_pta", "st_gcn", "conv1d"}
+    assert changed(training={"learning_rate": 0.1}) == {"spa_pta"}
     assert changed(magnification={"gain": 2}) == set(before)
     assert changed(keep_magnified=True) == set()
     Path("0.mp4").rename("moved.mp4")
@@ -86,8 +87,20 @@ def test_a_setting_changes_the_keys_of_what_depends_on_it_alone(plan):
     assert changed() == set()
 
 
+def test_a_large_cohort_gets_five_folds_and_word_of_a_long_wait(plan):
+    assert job_of(ReportJob, plan(folds="auto").report).folds == "leave-one-out"
+    assert plan(models=["spa_pta", "svm"]).notes() == []
+    rows = [f"{number}.avi,P{number},{1 + number % 2}" for number in range(61)]
+    for row in rows:
+        Path(row.split(",")[0]).write_text(row)
+    Path("sheet.csv").write_text("\n".join(["video,participant,left_rating", *rows]))
+    large = plan(folds="auto", training={})
+    assert job_of(ReportJob, large.report).folds == 5
+    assert "about 4 hour(s)" in large.notes()[0]
+
+
 def test_an_estimator_that_is_not_at_hand_is_named_before_any_job(plan):
     with pytest.raises(Problems, match=r"alphapose needs tremor_type\.alphapose\.folder"):
-        plan(pose="alphapose").check()
+        plan(pose="alphapose").sources.check()
     with pytest.raises(Problems, match=r"alphapose\.checkpoint: there is no file"):
-        plan(alphapose={"folder": "."}).check()
+        plan(alphapose={"folder": "."}).sources.check()

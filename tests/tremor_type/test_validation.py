@@ -24,6 +24,7 @@ SMALL = TremorTypeSettings(
     clips={"frames": 50, "step": 60},
     network={"channels": (8, 16), "st_gcn_channels": (8,)},
     training={"epochs": 4, "batch_size": 16, "device": "cpu"},
+    baseline_training={"epochs": 4, "batch_size": 16, "device": "cpu"},
     temporal_training={"epochs": 15, "device": "cpu"},
 )
 

@@ -10,6 +10,9 @@ SECTIONS["tremor_type"] = lambda: tremor_type_report() / "tremor_type.json"
 SECTIONS["tremor_level"] = lambda: tremor_type_report() / "tremor_level.json"
 PUBLISHED_FOLDERS["tremor_type"] = lambda: tremor_type_report() / "published"
 
+for note in tremor_type.notes() if workflow.is_main_process else []:
+    logger.warning(f"note: {note}")
+
 
 rule tremor_type_model:
     """Cross-validate one model on the two tasks of type, or of level. Finished folds outlive an interruption."""

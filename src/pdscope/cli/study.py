@@ -34,9 +34,11 @@ def check() -> None:
     """Check the study in this folder, and list every problem with its settings, sheets and files."""
     from pdscope.shortform.job import ShortFormJob
     from pdscope.study.check import check_study, unlisted_videos
+    from pdscope.tremor_type.plan import TremorTypeStudy
 
     study = check_study()
     summaries = study.summary(), ShortFormJob(study.settings).summary()
-    for note in [] if study.settings.is_demo else study.sheet.notes + unlisted_videos(study):
+    notes = [] if study.settings.is_demo else study.sheet.notes + unlisted_videos(study)
+    for note in notes + TremorTypeStudy(study).notes():
         typer.echo(f"note: {note}", err=True)
     typer.echo(f"No problems: {'; '.join(filter(None, summaries))}.")

@@ -10,12 +10,12 @@ from pdscope.study.plan import Study
 from pdscope.study.problems import Problem, Problems
 from pdscope.study.settings import PARAMS, read_settings
 from pdscope.study.system import require_opencv
-from pdscope.tremor_type.plan import TremorTypeStudy
+from pdscope.tremor_type.sources import Sources
 
 # Each reads one kind of input, and raises Problems (or any InputError) if it cannot be used.
 CHECKS: list[Callable[[Study], object]] = [
     lambda study: study.settings.is_demo or study.sheet,
-    lambda study: TremorTypeStudy(study).check(),
+    lambda study: Sources(study).check(),
     lambda study: ShortFormJob(study.settings).check(),
 ]
 

@@ -38,7 +38,7 @@ def import_tim_tremor(folder: Path, sheet: Path, labels: Path | None = None) -> 
     known, notes = _read_labels(labels)
 
     def relative(path: Path | None) -> str | None:
-        return path and Path(os.path.relpath(path.resolve(), sheet.parent.resolve())).as_posix()
+        return Path(os.path.relpath(path.resolve(), sheet.parent.resolve())).as_posix() if path else None
 
     rows = []
     for patient in patients:

@@ -54,7 +54,10 @@ class Recipe(BaseModel):
         """A model as the settings have it. What it does not use is left out, and so is not in its key."""
         if model in CLASSICAL:
             return cls(model=model, source=source, clips=settings.clips)
-        clips, training = settings.clips, settings.training
+        clips, training = (
+            settings.clips,
+            settings.training if model == "spa_pta" else settings.baseline_training,
+        )
         if model == "spa_pta_temporal":  # it is cheap, so its clips overlap
             clips = clips.model_copy(update={"step": min(clips.step, clips.frames // 5)})
             training = settings.temporal_training

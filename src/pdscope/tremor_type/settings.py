@@ -36,7 +36,7 @@ class NetworkSettings(Strict):
 
 
 class Training(TrainingSettings):
-    """For the published network and the two networks among its baselines."""
+    """For the published network."""
 
     epochs: PositiveInt = 500
     learning_rate: PositiveFloat = 0.01
@@ -44,6 +44,13 @@ class Training(TrainingSettings):
     schedule: Literal["plateau", "step"] = "step"
     patience: PositiveInt = 100
     stop_rate: NonNegativeFloat = 0
+
+
+class BaselineTraining(Training):
+    """For ST-GCN and the 1D CNN, whose schedule the paper does not give."""
+
+    epochs: PositiveInt = 60
+    patience: PositiveInt = 25
 
 
 class TemporalTraining(Training):
@@ -88,7 +95,9 @@ class TremorTypeSettings(Strict):
     openpose_layout: Literal["auto", "body_25", "body_25b"] = "auto"
     clips: ClipSettings = ClipSettings()
     min_task_share: Share = 0.2  # a task that fewer of the participants did is left out
-    folds: Folds = "leave-one-out"
+    folds: Literal["auto"] | Folds = (
+        "auto"  # auto: leave one out, unless the cohort is far beyond the paper's
+    )
     models: tuple[ModelName, ...] = (
         "spa_pta",
         "spa_pta_temporal",
@@ -100,6 +109,7 @@ class TremorTypeSettings(Strict):
     ablations: tuple[Ablation, ...] = ("no_pcsf", "no_attention", "no_magnification", "estimators")
     network: NetworkSettings = NetworkSettings()
     training: Training = Training()
+    baseline_training: BaselineTraining = BaselineTraining()
     temporal_training: TemporalTraining = TemporalTraining()
     demo: DemoSettings = DemoSettings()
 
@@ -120,5 +130,6 @@ class TremorTypeSettings(Strict):
                 "clips": self.clips.model_copy(update={"step": demo.clip_step}),
                 "network": self.network.model_copy(update={"st_gcn_channels": demo.st_gcn_channels}),
                 "training": self.training.model_copy(update=schedule),
+                "baseline_training": self.baseline_training.model_copy(update=schedule),
             }
         )
