@@ -227,7 +227,7 @@ def test_a_distant_subject_is_measured(source, clean, tmp_path):
     assert found.hands["left"].amplitude_cm == pytest.approx(clean.hands["left"].amplitude_cm, rel=0.2)
 
 
-@pytest.mark.parametrize("depth", [0.05, pytest.param(0.12, marks=pytest.mark.xfail(reason="read as 2 mm"))])
+@pytest.mark.parametrize("depth", [0.05, 0.12])
 def test_a_lamp_that_flickers_in_the_band_is_not_tremor(depth, source, tmp_path):
     gains = 1 + depth * np.sin(2 * np.pi * 10 * np.arange(105) / 30)  # 100 Hz, filmed at 30 fps
     lit = [cv2.convertScaleAbs(each, alpha=gain) for each, gain in zip(source[0][::2], gains, strict=True)]

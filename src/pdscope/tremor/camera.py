@@ -76,7 +76,7 @@ def _edges(stack: Stack, trust: np.ndarray, count: int) -> Layer:
     trust = cv2.resize(trust, picture.shape[::-1], interpolation=cv2.INTER_NEAREST)
     local_top = slope >= 0.7 * cv2.dilate(slope, np.ones((5, 5), np.uint8))
     edges = np.flatnonzero(local_top & (slope > _MIN_SLOPE) & (trust > 0))
-    # Drawn by the root of their trust and weighted by it again, few samples go to the body of a furnished room.
+    # Drawn and then weighted by the root of their trust, few samples go to a body in a furnished room.
     root = np.sqrt(trust.flat[edges])
     turn = np.floor(np.cumsum(root) * min(count / max(root.sum(), 1), 1 / root.max(initial=1e-3)))
     drawn = np.diff(turn, prepend=0) > 0

@@ -15,6 +15,8 @@ PARTS = 16
 OUTLINE_VERTICES = 96
 _WORKING_LENGTH = 48  # a hand is halved until it is under twice this many pixels long
 _PART_RADIUS = 0.12  # in hand lengths: a fingertip and its outline
+_BLACK = (16, 128, 128)  # in video's YUV
+_DRIFT = 0.25  # in hand lengths: a hand that has gone further needs a new key frame
 _EXTREMITIES = 3  # parts that are placed by distance alone, to catch the far end of a turning hand
 
 
@@ -41,11 +43,19 @@ class HandClip:
         self._crops.append(frame.yuv(self._region))
 
     def has_left(self) -> bool:
-        """Whether none of the latest frames, which span a cycle of tremor, looks like the first."""
-        centre, reach = self._place.centre, 0.4 * self._place.length_px
-        left, top, right, bottom = np.maximum([*(centre - reach), *(centre + reach)], 0).astype(int)
-        first, *latest = (crop[0, top:bottom, left:right] for crop in [self._crops[0], *self._crops[-12:]])
-        return not first.size or min(cv2.absdiff(first, crop).mean() for crop in latest) > 0.4 * first.std()
+        """Whether none of the latest frames, which span a cycle of tremor, shows the hand as at first."""
+        first, *latest = halve(np.stack([crop[:1] for crop in [self._crops[0], *self._crops[-12:]]]))[:, 0]
+
+        def around(picture: np.ndarray, reach: float) -> np.ndarray:
+            corners = (self._place.centre + np.array([[-reach], [reach]]) * self._place.length_px) / 2
+            left, top, right, bottom = corners.ravel().clip(0).astype(int)
+            return picture[top:bottom, left:right]
+
+        hand = around(first, 0.4)
+        if not hand.size:
+            return True
+        gaps = (cv2.matchTemplate(around(each, 0.4 + _DRIFT), hand, cv2.TM_SQDIFF).min() for each in latest)
+        return all(gap > 0.3 * hand.size * hand.var() for gap in gaps)
 
     def follow(self, camera: Warps) -> HandPath | None:
         """The hand's path, or None if no hand is there. `camera` is the room's movement in the picture."""
@@ -70,18 +80,28 @@ class HandClip:
 
         steps, radius = edges.similar_frames(whole), max(_PART_RADIUS * length, 4.5)
         paths = [
-            _follow_part(layers[0], at, radius, whole, room, steps) for at in _part_centres(mask, stack[0])
+            apply(whole, at[None])[:, 0]
+            if self._is_crowded(at)
+            else _follow_part(layers[0], at, radius, whole, room, steps)
+            for at in _part_centres(_short_of_wrist(mask, self._place), stack[0])
         ]
         parts = np.where(lost[:, None, None], np.nan, np.stack(paths, axis=1))
         return HandPath(self._region.outside(parts), self._region.outside(_outline(mask)))
 
+    def _is_crowded(self, point: np.ndarray) -> bool:
+        """Whether a part there might take the other hand's fingers for its own."""
+        others = [other.joints for other in self._other_skin if other.joints is not None]
+        return any(np.hypot(*(joints - point).T).min() < 0.25 * self._place.length_px for joints in others)
+
 
 def _features(crops: list[np.ndarray], skin: SkinModel) -> Stack:
-    """Two smoothed channels: brightness without flicker, and likeness to the hand's colour."""
+    """Two smoothed channels, without the lamp's flicker: brightness, and likeness to the hand's colour."""
     stack = np.empty((len(crops), 2, *crops[0].shape[1:]), np.uint8)
-    level = cv2.mean(crops[0][0])[0]
+    level = cv2.mean(crops[0][0])[0] - _BLACK[0]
     for crop, (brightness, likeness) in zip(crops, stack, strict=True):
-        cv2.convertScaleAbs(crop[0], crop[0], level / max(cv2.mean(crop[0])[0], 1))
+        gain = max(level, 8) / max(cv2.mean(crop[0])[0] - _BLACK[0], 8)
+        for plane, black in zip(crop, _BLACK, strict=True):
+            cv2.convertScaleAbs(plane, plane, gain, black * (1 - gain))
         cv2.GaussianBlur(crop[0], (3, 3), 0, brightness)
         cv2.GaussianBlur(skin.matte(crop), (5, 5), 0, likeness)
     return stack
@@ -103,6 +123,17 @@ def _in_sight(layer: Layer, warps: Warps) -> np.ndarray:
     for channel in np.unique(layer.channel):
         seen[:, layer.channel == channel] -= seen[:, layer.channel == channel].mean(axis=1, keepdims=True)
     return seen @ seen[0] > 0.5 * np.linalg.norm(seen, axis=1) * np.linalg.norm(seen[0])
+
+
+def _short_of_wrist(mask: np.ndarray, place: HandPlace) -> np.ndarray:
+    """The mask without the wrist and forearm, where a cuff or a smooth outline misleads a part."""
+    pixels = (np.argwhere(mask)[:, ::-1] - place.centre) / place.length_px
+    tips = np.zeros((1, 2)) if place.joints is None else (place.joints[4::4] - place.centre) / place.length_px
+    back = place.wrist - place.centre
+    ahead = pixels @ back <= max(0.2 * np.linalg.norm(back), (pixels @ back).min())
+    kept = mask.copy()
+    kept[mask] = ahead | (np.linalg.norm(pixels[:, None] - tips, axis=2).min(axis=1) < 0.25)
+    return kept
 
 
 def _part_centres(mask: np.ndarray, features: np.ndarray) -> list[np.ndarray]:

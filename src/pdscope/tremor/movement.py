@@ -36,23 +36,17 @@ class Movement:
     @property
     def peak_amplitude(self) -> float:
         """The largest size kept up for a second: of the tremor, if there is any."""
-        return float(self.joined("sustained")[self._telling].max())
+        return float(self.joined("sustained")[self.joined("tremor") | (self.constancy == 0)].max())
 
     @property
     def noise_floor(self) -> float:
         """From the quieter windows, since a gesture hides tremor only while it lasts."""
         return float(np.quantile(self.joined("noise"), 0.35))
 
-    @property
-    def trusted_size(self) -> float:
+    def trusted_size(self, when: np.ndarray) -> float:
         """What parts compete on. Noise and a size reached only briefly are signs of bad tracking."""
-        usual = np.median(self.joined("envelope")[self._telling])
+        usual = self.joined("envelope")[when].mean()
         return float(usual + self.peak_amplitude) / 2 - _DOUBT * self.noise_floor
-
-    @property
-    def _telling(self) -> np.ndarray:
-        """The samples with tremor, or all if there are none."""
-        return self.joined("tremor") | (self.constancy == 0)
 
     @property
     def frequency_hz(self) -> float | None:
@@ -76,4 +70,6 @@ def largest_movement(
         positions = [path[stretch] @ axis for stretch in posture]
         rhythms = [find_rhythm(position, rate, smallest, signal_to_noise) for position in positions]
         movements.append(Movement(part, axis, positions, rhythms, rate))
-    return max(movements, key=lambda movement: (movement.constancy > 0, movement.trusted_size))
+    trembling = np.any([movement.joined("tremor") for movement in movements], axis=0)
+    when = trembling | ~trembling.any()
+    return max(movements, key=lambda movement: (movement.constancy > 0, movement.trusted_size(when)))

@@ -13,10 +13,12 @@ from threadpoolctl import threadpool_limits
 from pdscope.errors import Unmeasurable
 from pdscope.pose.skeleton import Joint
 from pdscope.pose.subject import Subject
+from pdscope.tremor.joining import join_hands
 from pdscope.tremor.options import TrackingOptions
 from pdscope.tremor.result import SIDES
 from pdscope.tremor.segment import Segment, SegmentPaths
 from pdscope.tremor.tracks import Tracks
+from pdscope.video.ahead import read_ahead
 from pdscope.video.decode import Video
 from pdscope.video.frame import Frame
 
@@ -36,14 +38,18 @@ def track(
     source, subject = Video(Path(video), options.capture_fps), Subject(options.box)
     window = _Window(source, options, progress)
     cv2.setNumThreads(1)  # the crops are too small to share out
-    with closing(source.frames(threads)) as frames, threadpool_limits(1):
+    with (
+        closing(source.frames(threads, options.start)) as decoded,
+        closing(read_ahead(decoded) if threads > 1 else decoded) as frames,
+        threadpool_limits(1),
+    ):
         segments = _segments(window.select(frames), subject, source.slowdown)
         paths = list(_follow_each(segments, threads))
     if not paths:
         raise Unmeasurable(f"there are no frames to assess: the video ends at {window.last_s:.1f} s")
     if all(path.sighting.body is None and not path.sighting.hands for path in paths):
         raise Unmeasurable("nobody is in view" if options.box is None else "nobody is in the box")
-    movement, parts = _join_hands(paths)
+    movement, parts = join_hands(paths)
     return Tracks(
         size=np.array(window.size),
         fps=source.fps,
@@ -129,31 +135,6 @@ def _follow_each(segments: Iterable[Segment], threads: int) -> Iterator[SegmentP
             if len(waiting) > 2 * workers:
                 yield waiting.popleft().result()
         yield from (future.result() for future in waiting)
-
-
-def _join_hands(paths: list[SegmentPaths]) -> tuple[np.ndarray, np.ndarray]:
-    """One path for each part through all segments, and where each part was on the key frames."""
-    pieces, keys = [paths[0].parts], [paths[0].parts[0]]
-    last_seen = paths[0].last_seen
-    for path in paths[1:]:
-        order = np.array([_pair(last_seen[hand], path.parts[0, hand]) for hand in (0, 1)])[..., None]
-        parts = np.take_along_axis(path.parts, order[None], axis=2)
-        carried = np.nan_to_num(pieces[-1][-1] - parts[0])  # after a loss, a hand starts where it is seen
-        pieces.append(parts[1:] + carried)
-        keys.append(parts[0])
-        last_seen = np.take_along_axis(path.last_seen, order, axis=1)
-    return np.concatenate(pieces), np.array(keys)
-
-
-def _pair(old: np.ndarray, new: np.ndarray) -> np.ndarray:
-    """For each old part, the new part that takes over from it: the closest pairs first."""
-    gaps = np.nan_to_num(np.linalg.norm(old[:, None] - new, axis=2))
-    order = np.empty(len(old), int)
-    for _ in old:
-        before, after = np.unravel_index(gaps.argmin(), gaps.shape)
-        order[before] = after
-        gaps[before, :] = gaps[:, after] = np.inf
-    return order
 
 
 def _body(path: SegmentPaths) -> np.ndarray:
