@@ -151,9 +151,11 @@ def main() -> None:
     parser.add_argument("--participants", type=int, default=95)
     parser.add_argument("--cores", type=int, default=2)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
+    parser.add_argument("--training", type=json.loads, default={}, help='such as {"inputs": "pixels"}')
     parser.add_argument("--leak", action="store_true", help="run the leak check instead")
     given = parser.parse_args()
-    settings = SeveritySettings(models=given.models, leave_site_out=False, training=TRAINING)
+    training = TRAINING.model_dump() | given.training
+    settings = SeveritySettings(models=given.models, leave_site_out=False, training=training)
     folder = given.folder / f"cohort-{given.seed}-{given.participants}"
     hands = generate(folder, given.seed, given.participants, settings, given.cores)
     if given.leak:

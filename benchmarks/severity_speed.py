@@ -54,13 +54,13 @@ def own_epoch(clips: list[np.ndarray], precision: str) -> None:
 
 
 def seconds(epochs: dict[str, Callable[[], None]], rounds: int) -> dict[str, float]:
-    """The median time of each, taken in turns, after one round to warm up."""
+    """The median CPU time of each, taken in turns, after one round to warm up."""
     times: dict[str, list[float]] = {name: [] for name in epochs}
     for _ in range(1 + rounds):
         for name, epoch in epochs.items():
-            start = time.perf_counter()
+            start = time.process_time()
             epoch()
-            times[name].append(time.perf_counter() - start)
+            times[name].append(time.process_time() - start)
     return {name: float(np.median(each[1:])) for name, each in times.items()}
 
 

@@ -76,9 +76,4 @@ def test_calibration_tells_honest_probabilities_from_boastful_ones():
     truth, people = (rng.random((3000, 1)) > honest.cumsum(1)).sum(1), np.arange(3000) % 50
     found = calibration(truth, honest, people, 100)
     assert found.brier.value == pytest.approx(metrics.brier_score_loss(truth, honest))
-    assert (
-        found.error.value
-        < 0.02
-        < 0.1
-        < calibration(truth, np.eye(3)[honest.argmax(1)], people, 100).error.value
-    )
+    assert found.error < 0.02 and calibration(truth, np.eye(3)[honest.argmax(1)], people, 100).error > 0.1

@@ -16,7 +16,7 @@ class Calibration:
     stated: list[float]
     observed: list[float]
     counts: list[int]
-    error: Estimate  # the mean gap between stated and observed
+    error: float  # the mean gap between stated and observed; it has no interval, since resampling inflates it
     brier: Estimate  # the squared error of the probabilities, summed over classes
 
 
@@ -24,16 +24,14 @@ def calibration(
     truth: np.ndarray, probabilities: np.ndarray, participants: np.ndarray, draws: int
 ) -> Calibration:
     weights, happened = resamples(participants, draws), np.eye(probabilities.shape[1])[truth]
-    bins = np.eye(_BINS)[np.minimum(probabilities * _BINS, _BINS - 1).astype(int)]
-    counts, stated, observed = (
-        weights @ (bins * values[..., None]).sum(1)
-        for values in (np.ones_like(happened), probabilities, happened)
-    )
-    filled = counts[0] > 0
+    bins = np.minimum(probabilities * _BINS, _BINS - 1).astype(int).ravel()
+    counts = np.bincount(bins)
+    stated, observed = (np.bincount(bins, values.ravel()) for values in (probabilities, happened))
+    filled = counts > 0
     return Calibration(
-        stated=(stated[0, filled] / counts[0, filled]).tolist(),
-        observed=(observed[0, filled] / counts[0, filled]).tolist(),
-        counts=counts[0, filled].astype(int).tolist(),
-        error=Estimate.of(ratio(np.abs(stated - observed).sum(1), counts.sum(1))),
+        stated=(stated[filled] / counts[filled]).tolist(),
+        observed=(observed[filled] / counts[filled]).tolist(),
+        counts=counts[filled].tolist(),
+        error=float(np.abs(stated - observed).sum() / counts.sum()),
         brier=Estimate.of(ratio(weights @ ((probabilities - happened) ** 2).sum(1), weights.sum(1))),
     )

@@ -25,6 +25,7 @@ class SignedRanks:
     first: str
     second: str
     pairs: int
+    differing: int  # only these enter the test
     verdict: str
     statistic: float | None = None
     p_value: float | None = None
@@ -99,15 +100,16 @@ def signed_ranks(
 ) -> SignedRanks:
     gaps = differences.dropna().to_numpy(float).round(9)  # so that equal fractions tie
     if not gaps.any():
-        return SignedRanks(
-            *names, len(gaps), "no participant differs" if len(gaps) else "no participant has both"
-        )
-    test = wilcoxon(gaps[gaps != 0], alternative=alternative)
+        why = "no participant differs" if len(gaps) else "no participant has both"
+        return SignedRanks(*names, len(gaps), 0, why)
+    test, differing = wilcoxon(gaps[gaps != 0], alternative=alternative), int(np.count_nonzero(gaps))
     corrected = bonferroni(float(test.pvalue))
-    least_possible = (1 if alternative == "less" else 2) * 0.5 ** np.count_nonzero(gaps)
+    least_possible = (1 if alternative == "less" else 2) * 0.5**differing
     stars = "*" * sum(corrected < level for level in (LEVEL, 0.01, 0.001))
     verdict = stars or ("ns" if bonferroni(least_possible) < LEVEL else "too few differ to tell")
-    return SignedRanks(*names, len(gaps), verdict, float(test.statistic), float(test.pvalue), corrected)
+    return SignedRanks(
+        *names, len(gaps), differing, verdict, float(test.statistic), float(test.pvalue), corrected
+    )
 
 
 def bonferroni(p_value: float) -> float:

@@ -17,11 +17,12 @@ Json = dict[str, Any]
 
 COLOURS = dict(zip(NAMES, (BLUE, ORANGE, GREEN, PINK), strict=True))
 _BY_SEVERITY = LinearSegmentedColormap.from_list("severity", ["#56b4e9", "#009e73", "#e69f00", "#8c1d40"])
+_SHADES = LinearSegmentedColormap.from_list("shades", ["#f5f7f9", "#5aa2cd", "#00466e"])
 _MARKERS = "os^Dv"
 
 
 def kappas(models: Json) -> Markup:
-    figure, axes = new_figure((FULL[0], 0.9 + 0.42 * len(models)))
+    figure, axes = new_figure(HALF)
     for place, (model, found) in enumerate(models.items()):
         folds = [value for fold in found["folds"].values() if (value := fold["kappa"]["value"]) is not None]
         axes.plot(folds, [place + 0.25] * len(folds), "o", color=COLOURS[model], alpha=0.45, ms=4.5, mew=0)
@@ -43,14 +44,13 @@ def matrices(counts: dict[str, list[list[int]]], names: Sequence[str]) -> Markup
     figure, panels = new_figure((FULL[0], 2.75), ncols=len(counts), squeeze=False)
     for axes, (model, matrix) in zip(panels[0], counts.items(), strict=True):
         shares = np.array(matrix) / np.maximum(np.sum(matrix, 1, keepdims=True), 1)
-        shades, places = (
-            LinearSegmentedColormap.from_list("shades", ["#f5f7f9", COLOURS[model]]),
-            range(len(names)),
-        )
-        axes.pcolormesh(places, places, shares, cmap=shades, vmin=0, vmax=1, edgecolors="white", linewidth=2)
+        places = range(len(names))
+        axes.pcolormesh(places, places, shares, cmap=_SHADES, vmin=0, vmax=1, edgecolors="white", linewidth=2)
         for (y, x), count in np.ndenumerate(matrix):
             if count:
-                axes.text(x, y, count, ha="center", va="center", color="white" if shares[y, x] > 0.7 else INK)
+                axes.text(
+                    x, y, count, ha="center", va="center", color="white" if shares[y, x] > 0.65 else INK
+                )
         axes.set_xticks(places, names)
         axes.set_yticks(places, names)
         axes.set(xlabel=NAMES[model], aspect=1, ylim=(len(names) - 0.5, -0.5))
@@ -82,11 +82,12 @@ def roc_curves(models: Json, cuts: Sequence[str]) -> Markup:
 
 def reliability(models: Json) -> Markup:
     figure, axes = new_figure(HALF)
-    for model, found in models.items():
+    for marker, (model, found) in zip(_MARKERS, models.items(), strict=False):
         bins = found["calibration"]
-        axes.plot(bins["stated"], bins["observed"], color=COLOURS[model], label=NAMES[model], lw=1.2)
+        axes.plot(bins["stated"], bins["observed"], color=COLOURS[model], lw=1.2)
         sizes = 10 + 150 * np.array(bins["counts"]) / sum(bins["counts"])
-        axes.scatter(bins["stated"], bins["observed"], sizes, COLOURS[model], clip_on=False, zorder=3)
+        style = {"marker": marker, "label": NAMES[model], "clip_on": False, "zorder": 3}
+        axes.scatter(bins["stated"], bins["observed"], sizes, COLOURS[model], **style)
     _unit_square(axes, "Probability stated")
     axes.set_ylabel("Share that came true")
     axes.legend(loc="upper left")
@@ -119,7 +120,7 @@ def treatments(models: Json) -> Markup:
     width = 0.8 / len(bars)
     for place, (model, rater) in enumerate(bars):
         effects = [each for each in models[model]["treatment"]["effects"] if each["rater"] == rater]
-        colour, label = (GREY, "Clinician") if rater == "clinician" else (COLOURS[model], NAMES[model])
+        colour, label = ("#c3cad2", "Clinician") if rater == "clinician" else (COLOURS[model], NAMES[model])
         if effects:
             x = [names.index(each["treatment"]) - 0.4 + (place + 0.5) * width for each in effects]
             errors = np.array([each["standard_error"] for each in effects], float)
@@ -138,7 +139,7 @@ def treatments(models: Json) -> Markup:
     axes.set_ylabel("Improvement on baseline")
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.grid(False, axis="x")
-    figure.legend(loc="outside right center")
+    figure.legend(loc="outside upper left", ncols=len(bars))
     return svg(figure)
 
 
@@ -161,7 +162,8 @@ def embedding(found: Json, classes: Sequence[str]) -> Markup:
         )
         axes.plot(*edge.T, color=colours[each["label"]], lw=1)
     if found["outliers"]:
-        axes.scatter(*points[found["outliers"]].T, 130, facecolors="none", edgecolors=INK, linewidths=1)
+        rings = colours[[classes.index(found["hands"][row]["clinician"]) for row in found["outliers"]]]
+        axes.scatter(*points[found["outliers"]].T, 150, facecolors="none", edgecolors=rings, linewidths=1.5)
     axes.set(xticks=[], yticks=[], xlabel="t-SNE 1", ylabel="t-SNE 2")
     figure.legend(loc="outside right center", title="Clinician")
     return svg(figure)
