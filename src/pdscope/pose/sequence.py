@@ -34,9 +34,9 @@ class PoseSequence:
         """A mirrored recording as the person really was: sides exchanged, and x reflected about 0."""
         return replace(
             self,
-            points=self.points[:, OTHER_SIDE] * np.float32([-1, 1]),
+            points=self.points[:, OTHER_SIDE] * np.array([-1, 1], np.float32),
             confidence=self.confidence[:, OTHER_SIDE],
-            hands=self.hands[:, ::-1] * np.float32([-1, 1, 1]),
+            hands=self.hands[:, ::-1] * np.array([-1, 1, 1], np.float32),
         )
 
     def save(self, path: Path) -> None:
@@ -55,6 +55,6 @@ class PoseSequence:
                 raise InputError(f"{path} holds poses of format {stored['version']}, not {VERSION}")
             if "refusal" in stored:
                 raise Unmeasurable(str(stored["refusal"]))
-            values = {field.name: stored[field.name] for field in fields(cls)}
-        poses = cls(**values | {"estimator": str(values["estimator"]), "fps": float(values["fps"])})
+            estimator, fps, *arrays = (stored[field.name] for field in fields(cls))
+        poses = cls(str(estimator), float(fps), *arrays)
         return poses.unmirrored() if mirrored else poses

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from pdscope.models.bundle import Bundle
 from pdscope.study.files import write_text
 from pdscope.study.tables import csv_text
@@ -32,7 +34,7 @@ def write_published(job: ReportJob, folder: Path) -> None:
                         share,
                         answer.clips,
                     )
-                    attention = [round(each, 4) for each in answer.attention or []] or [None] * len(NODES)
+                    attention = np.round(answer.attention or [np.nan] * len(NODES), 4).tolist()
                     lines.append([task, *named, *said, job.generated, *attention])
             if not row.is_ablation:
                 model = Bundle.load(row.results.parent / task / f"{FINAL}.safetensors")
