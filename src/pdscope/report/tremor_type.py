@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from markupsafe import Markup
 
+from pdscope.evaluation.bootstrap import Estimate
 from pdscope.pose.sequence import PoseSequence
 from pdscope.report import tremor_type_figures as figures
 from pdscope.report.html import counted, percent, render
@@ -19,7 +20,7 @@ from pdscope.tremor_type.results import (
     VERDICT,
     Answer,
     Results,
-    accuracy_interval,
+    accuracy_estimate,
     class_scores,
     confusion,
     overall_scores,
@@ -48,8 +49,8 @@ class Line:
         return overall_scores(self.counts, self.task == "binary")
 
     @cached_property
-    def interval(self) -> tuple[float, float]:
-        return accuracy_interval(self.answers)
+    def accuracy(self) -> Estimate:
+        return accuracy_estimate(self.answers)
 
     @property
     def by_class(self) -> list[tuple[str, int, dict[str, float]]]:
@@ -86,8 +87,8 @@ class Task:
         return float(self.lines[0].counts.sum(axis=1).max() / self.lines[0].counts.sum())
 
     @property
-    def panel(self) -> tuple[float, list[tuple[str, float, float, float]]]:
-        return self.chance, [(line.title, line.scores["accuracy"], *line.interval) for line in self.lines]
+    def panel(self) -> tuple[float, dict[str, Estimate]]:
+        return self.chance, {line.title: line.accuracy for line in self.lines}
 
     @property
     def participants(self) -> int:
@@ -187,12 +188,13 @@ def _findings(tasks: list[Task]) -> list[Finding]:
         for line in task.featured:
             unit = "participant" if line.name == VERDICT else "recording"
             chance = max(Counter(answer.truth for answer in line.answers).values()) / len(line.answers)
-            low, high = map(percent, line.interval)
+            low, high = line.accuracy.low, line.accuracy.high
+            interval = "" if low is None else f" 95% interval {percent(low)} to {percent(high)}."
             findings.append(
                 Finding(
                     value=percent(line.scores["accuracy"]),
                     label=f"of {counted(len(line.answers), unit)} right: {task.title.lower()}",
-                    detail=f"{line.title}. 95% interval {low} to {high}; the commonest class, {chance:.0%}.",
+                    detail=f"{line.title}.{interval} The commonest class is {percent(chance)}.",
                 )
             )
     return findings

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import PercentFormatter
 
+from pdscope.evaluation.bootstrap import Estimate
 from pdscope.report.figures import FULL, HALF, new_figure, svg
 from pdscope.report.html import BLUE, FAINT, GREY, INK, ORANGE, PALETTE
 from pdscope.tremor_type.clips import WRISTS
@@ -19,18 +20,19 @@ SEATED = np.array(
 _TRAIL_FRAMES = 100
 
 
-def accuracies(panels: Mapping[str, tuple[float, list[tuple[str, float, float, float]]]]) -> Markup:
-    """For each task, its chance level and each model's name, accuracy and interval."""
-    names = list(dict.fromkeys(name for _, rows in panels.values() for name, *_ in rows))
+def accuracies(panels: Mapping[str, tuple[float, dict[str, Estimate]]]) -> Markup:
+    """For each task, its chance level and each model's accuracy."""
+    names = list(dict.fromkeys(name for _, rows in panels.values() for name in rows))
     size = FULL[0], 0.9 + 0.3 * len(names)
     figure, grid = new_figure(size, ncols=len(panels), sharey=True, squeeze=False)
     for axes, (title, (chance, rows)) in zip(grid[0], panels.items(), strict=True):
-        for name, value, low, high in rows:
+        for name, accuracy in rows.items():
             colour = (
                 ORANGE if "temporal" in name or "erdict" in name else BLUE if "published" in name else GREY
             )
-            axes.plot([low, high], [names.index(name)] * 2, color=colour, linewidth=2, alpha=0.45)
-            axes.plot(value, names.index(name), "o", color=colour, clip_on=False)
+            if accuracy.low is not None:
+                axes.hlines(names.index(name), accuracy.low, accuracy.high, colour, linewidth=2, alpha=0.45)
+            axes.plot(accuracy.value, names.index(name), "o", color=colour, clip_on=False)
         axes.axvline(chance, color=INK, linestyle="--", linewidth=1)
         axes.set(title=title, xlim=(0, 1), ylim=(len(names) - 0.5, -0.5), xlabel="Accuracy")
         axes.set_yticks(range(len(names)), names)
@@ -63,7 +65,7 @@ def attention(panels: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> Markup:
         _body(axes, places)
         axes.scatter(
             *places.T,
-            s=3000 * shares,
+            s=170 + 2400 * shares,
             c=shares,
             cmap="Oranges",
             vmin=0,
@@ -76,7 +78,7 @@ def attention(panels: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> Markup:
             axes.text(
                 x, y, f"{100 * share:.0f}", ha="center", va="center", fontsize=9, color=colour, zorder=4
             )
-        axes.set_title(title)
+        axes.set(title=title, anchor="N")
     return svg(figure)
 
 
@@ -90,9 +92,9 @@ def trajectories(stretches: Mapping[str, np.ndarray], fps: float) -> Markup:
     for (title, stretch), colour in zip(stretches.items(), PALETTE, strict=False):
         places = stretch[:_TRAIL_FRAMES, : len(SEATED), :2]
         body.add_collection(LineCollection(list(places), colors=colour, alpha=0.05, rasterized=True))
-        path = 100 * places[:, WRISTS[side], axis]
+        path = (100, -100)[axis] * places[:, WRISTS[side], axis]
         trace.plot(np.arange(len(path)) / fps, path - path.mean(), color=colour, label=title, linewidth=1.2)
-    trace.set(xlabel="Seconds", ylabel="% of the trunk's length")
+    trace.set(xlabel="Time, s", ylabel="Position, % of the trunk's length")
     trace.set_title(f"{('Right', 'Left')[side]} wrist, {('sideways', 'up and down')[axis]}")
     figure.legend(loc="outside lower center", ncols=3)
     return svg(figure)

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import BaseModel
 
+from pdscope.evaluation.bootstrap import Estimate, resamples
+
 FINAL = "final"  # the fold that trains on everyone, and tests the sheet's held-out cohort
 VERDICT = "participant_verdict"
 MEASURES = ("accuracy", "sensitivity", "specificity", "f1")
@@ -72,10 +74,9 @@ def overall_scores(counts: np.ndarray, binary: bool) -> dict[str, float]:
     return scores | {"accuracy": float(np.trace(counts) / counts.sum())}
 
 
-def accuracy_interval(answers: Sequence[Answer]) -> tuple[float, float]:
-    """95%, by resampling participants, since one person's recordings are alike."""
-    _, person = np.unique([answer.participant for answer in answers], return_inverse=True)
+def accuracy_estimate(answers: Sequence[Answer]) -> Estimate:
+    """With an interval from resampling participants, since one person's recordings are alike."""
+    people, person = np.unique([answer.participant for answer in answers], return_inverse=True)
     right, asked = np.bincount(person, [a.truth == a.predicted for a in answers]), np.bincount(person)
-    drawn = np.random.default_rng(0).integers(len(asked), size=(_RESAMPLES, len(asked)))
-    low, high = np.percentile(right[drawn].sum(axis=1) / asked[drawn].sum(axis=1), [2.5, 97.5])
-    return float(low), float(high)
+    counts = resamples(people, _RESAMPLES)
+    return Estimate.of(counts @ right / (counts @ asked))
