@@ -12,13 +12,21 @@ install_with = $(1) -m pip install --quiet --no-deps --requirement $(LOCK) \
 	&& $(1) -m pip install --quiet --no-warn-conflicts --constraint $(LOCK) torch \
 	&& $(1) -m pip install --quiet --no-deps --editable .
 
-.PHONY: report test lint venv install
+.PHONY: report test test-slow test-slurm lint venv install
 
 report: $(READY)
 	$(RUN) snakemake --cores all results/report.html
 
 test: $(READY)
 	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+# Installs from a wheel and from git, and checks every kind of change against a clean run.
+test-slow: $(READY)
+	$(RUN) pytest -m slow
+
+# Needs root and Debian's Slurm: see tests/workflow/with-slurm.
+test-slurm: $(READY)
+	$(RUN) tests/workflow/with-slurm pytest tests/workflow/test_slurm.py
 
 lint: $(READY)
 	$(RUN) ruff check . && ruff format --check . && mypy

@@ -1,4 +1,5 @@
 import csv
+import hashlib
 import json
 import os
 import re
@@ -36,15 +37,40 @@ class StudyFolder:
     path: Path
     code: Path
 
-    def run(self, *command, check=True):
-        environment = os.environ | {
+    @property
+    def environment(self):
+        return os.environ | {
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
             "PYTHONPATH": str(self.code / "src"),
             "DVC_SITE_CACHE_DIR": str(self.code / "dvc"),
+            **dict.fromkeys(["GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"], "test"),
+            **dict.fromkeys(["GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"], "test@example.org"),
         }
-        done = subprocess.run(command, cwd=self.path, env=environment, text=True, capture_output=True)
+
+    def run(self, *command, check=True):
+        done = subprocess.run(command, cwd=self.path, env=self.environment, text=True, capture_output=True)
         assert not (check and done.returncode), done.stdout + done.stderr
         return done
+
+    def commit(self):
+        self.run("git", "add", ".")
+        self.run("git", "commit", "--allow-empty", "-m", "Results")
+        return self.run("git", "rev-parse", "HEAD").stdout.strip()
+
+    def unbuilt_copy(self, path):
+        """The same data, settings and code, with no result."""
+        shutil.copytree(self.path, path, ignore=shutil.ignore_patterns("results", ".snakemake", "dvc.lock"))
+        return StudyFolder(path, self.code)
+
+    def results(self):
+        """A digest of every published file. The report's commit is that of its making, and is left out."""
+        folder, found = self.path / "results", {}
+        for file in folder.rglob("[!.]*.*"):
+            name = file.relative_to(folder)
+            if name.parts[0] not in ("store", "logs", "scratch"):
+                content = re.sub(rb"git commit.*?</code>", b"", file.read_bytes(), flags=re.S)
+                found[str(name)] = hashlib.sha256(content).hexdigest()
+        return found
 
     def build(self, *command):
         """Bring the report up to date, and count each rule's jobs, or the recordings in its batches."""
@@ -72,6 +98,11 @@ class StudyFolder:
     def hands(self):
         rows = csv.DictReader(self.read("results/measurements.csv").splitlines())
         return {(row["participant"], row["hand"]): row for row in rows}
+
+
+@pytest.fixture
+def quick():
+    return QUICK
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,8 @@ import re
 import sys
 from pathlib import Path
 
+from snakemake.utils import available_cpu_count
+
 from pdscope.errors import InputError
 from pdscope.study import files, run
 from pdscope.study.batches import BATCHES
@@ -71,7 +73,8 @@ def planned_study():
 
 def made(paths):
     """The input for a job that reads these per-recording files: the batches that have yet to make them."""
-    cores = workflow.cores if workflow.is_main_process and workflow.local_exec else 1
+    here = workflow.is_main_process and workflow.local_exec
+    cores = min(workflow.cores, available_cpu_count()) if here else 1
     return study.steps.awaited(paths, cores)
 
 

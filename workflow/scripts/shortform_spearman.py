@@ -7,3 +7,4 @@ shard = Spearman(job.task()).shard(
     int(snakemake.wildcards.shard), job.settings.spearman_shards, snakemake.threads
 )
 save_shard(shard, snakemake.output[0])
+snakemake.params.job.require_planned(snakemake.output[0])

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 import matplotlib.style
@@ -15,6 +16,7 @@ from matplotlib.figure import Figure
 from pdscope.report.html import FAINT, GREY, INK, PALETTE
 
 HALF, FULL = (4.8, 3.5), (9.6, 3.5)  # inches: half the page's width, and all of it
+_DOT = re.compile(r'<a xlink:href="([^"#]*)#([0-9a-f]*)"[^>]*>\s*<([^>]*?) style="([^"]*)"/>\s*</a>\s*')
 
 matplotlib.style.use(
     {
@@ -64,8 +66,26 @@ def svg(figure: Figure) -> Markup:
     markup = text.getvalue()
     markup = re.sub(r"<defs>\s*<style.*?</style>\s*</defs>", "", markup[markup.index("<svg") :], flags=re.S)
     markup = re.sub(r'<g id="[^"]*"', "<g", markup)  # these ids would repeat from figure to figure
-    return Markup(re.sub(r'<a xlink:href="([^"#]*)#([0-9a-f]*)"[^>]*>', _link_with_tip, markup))
+    markers = dict(re.findall(r'<path id="([^"]*)" d="([^"]*)"', markup))
+    return Markup(re.sub(rf"(?:{_DOT.pattern})+", lambda run: _lighter(run[0], markers), markup))
 
 
-def _link_with_tip(link: re.Match[str]) -> str:
-    return f'<a href="{link[1]}"><title>{escape(bytes.fromhex(link[2]).decode())}</title>'
+def _lighter(dots: str, markers: dict[str, str]) -> str:
+    """Linked dots with their tips, as plain shapes that share a style, which a browser opens faster."""
+    parts = []
+    for style, run in groupby(_DOT.findall(dots), key=lambda dot: dot[-1]):
+        parts.append(f'<g style="{style}">')
+        for link, tip, shape, _ in run:
+            title = escape(bytes.fromhex(tip).decode())
+            parts.append(f'<a href="{link}"><title>{title}</title>{_plain(shape, markers)}</a>')
+        parts.append("</g>")
+    return "".join(parts)
+
+
+def _plain(shape: str, markers: dict[str, str]) -> str:
+    if copy := re.match(r'use xlink:href="#([^"]*)" x="([^"]*)" y="([^"]*)"', shape):
+        outline, x, y = markers[copy[1]], copy[2], copy[3]
+        shape = f'path transform="translate({x} {y})" d="{outline}"'
+        if "C" in outline:  # the one curved marker, which starts on its vertical axis
+            shape = f'circle cx="{x}" cy="{y}" r="{outline.split()[2].lstrip("-")}"'
+    return "<{}/>".format(re.sub(r"(\.\d\d)\d+", r"\1", " ".join(shape.split())))

@@ -28,6 +28,7 @@ def shortform_section(job: ShortFormJob, results: Json) -> Section:
     validation = job.validation(task.data)
     sets = {"training": task.data} | ({} if validation is None else {"validation": validation})
     main = "remote" if "remote" in results["forms"] else "any_item"
+    curve = [{"length": point["length"], "evs": point["evs"]} for point in results["curve"][main]]
     body = render(
         "shortform.html",
         r=results,
@@ -50,6 +51,7 @@ def shortform_section(job: ShortFormJob, results: Json) -> Section:
         findings=_findings(results, main),
         body=body,
         metrics=_metrics(results),
+        plots={"shortform_curve": curve} if curve else {},
         sources=job.digests,
     )
 

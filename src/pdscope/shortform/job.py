@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from pdscope.errors import InputError
 from pdscope.shortform.progress import ProgressLine
 from pdscope.shortform.settings import ShortFormSettings
-from pdscope.study.files import RESULTS, SCRATCH, STORE, write_text
+from pdscope.study.files import SCRATCH, STORE, write_text
 from pdscope.study.keys import code_key, file_digests, key, versions
 from pdscope.study.problems import Problem, Problems
 from pdscope.study.settings import PARAMS, Settings
@@ -21,7 +21,7 @@ if TYPE_CHECKING:  # every cluster job imports this module, so the heavy imports
     from pdscope.study.ratings.dataset import Dataset
 
 SHORTFORMS = STORE / "shortform"
-DEMO_TABLES = RESULTS / "demo" / "ratings"
+DEMO_TABLES = STORE / "demo" / "ratings"
 IN_TRAINING = "the participant is also in the training data"
 
 
@@ -93,6 +93,12 @@ class ShortFormJob:
             raise InputError("shortform.validation is given, so shortform.training must be too.")
         if self.sources and not self.generated:
             self._verdict()
+
+    def require_planned(self, output: Path | str) -> None:
+        """Raise unless the tables, as they are now, still give the key that a job was planned under."""
+        now = ShortFormJob(self.study)
+        if Path(output) not in (now.stored("analysis.json"), now.section(), *now.stability(), *now.shards()):
+            raise InputError("the rating tables or the code changed while the workflow ran; run it again")
 
     def summary(self) -> str:
         """The tables in a few words, or "" in a study without any."""

@@ -45,20 +45,32 @@ def code_key(*names: str) -> str:
 @functools.cache
 def import_key(*modules: str) -> str:
     """The key of modules (`pdscope.tremor.track`) and all of the package that they import, and no more."""
-    found: dict[str, str] = {}
+    return key({name: digest(file) for name, file in imported_files(*modules).items()})
+
+
+def imported_files(*modules: str) -> dict[str, Path]:
+    """The files of these modules, and of all of the package that they import."""
+    found: dict[str, Path] = {}
     waiting = list(modules)
     while waiting:
         name = waiting.pop()
-        file = PACKAGE.parent.joinpath(*name.split(".")).with_suffix(".py")
-        if name in found or not name.startswith("pdscope.") or not (file.exists() or name in modules):
-            continue
-        found[name] = digest(file)
-        for node in ast.walk(ast.parse(file.read_bytes())):
-            if isinstance(node, ast.ImportFrom):
-                waiting += [str(node.module), *(f"{node.module}.{each.name}" for each in node.names)]
-            elif isinstance(node, ast.Import):
-                waiting += [each.name for each in node.names]
-    return key(found)
+        if name.startswith("pdscope.") and name not in found:
+            file = PACKAGE.parent.joinpath(*name.split(".")).with_suffix(".py")
+            if file.exists() or name in modules:
+                found[name] = file
+                waiting += _imports(file.read_bytes())
+    return found
+
+
+@functools.cache
+def _imports(source: bytes) -> list[str]:
+    names = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.ImportFrom):
+            names += [str(node.module), *(f"{node.module}.{each.name}" for each in node.names)]
+        elif isinstance(node, ast.Import):
+            names += [each.name for each in node.names]
+    return names
 
 
 @functools.cache

@@ -15,7 +15,7 @@ COLUMNS = (
     *_OF_VIDEO,
     *("warnings", "clinician_rating"),
     *_CIRCUMSTANCES,
-    *("sheet_row", "page", "generated"),
+    *("sheet_row", "page", "generated", "video_sha256"),
 )
 
 Hand = dict[str, Any]
@@ -23,14 +23,14 @@ Hand = dict[str, Any]
 
 def gather(study: Study) -> list[Hand]:
     """Each hand's findings beside what the sheet says of it, in the sheet's order."""
-    return [hand for planned in study.planned for hand in _hands(planned, study.settings.is_demo)]
+    return [hand for planned in study.planned for hand in _hands(planned, study)]
 
 
 def measurements_csv(hands: list[Hand]) -> str:
     return csv_text(COLUMNS, ([hand[name] for name in COLUMNS] for hand in hands))
 
 
-def _hands(planned: PlannedRecording, generated: bool) -> Iterator[Hand]:
+def _hands(planned: PlannedRecording, study: Study) -> Iterator[Hand]:
     recording, assessment = planned.recording, Assessment.model_validate_json(planned.findings.read_bytes())
     shared = {
         **recording.model_dump(include={"participant", "video", *_CIRCUMSTANCES}),
@@ -39,7 +39,8 @@ def _hands(planned: PlannedRecording, generated: bool) -> Iterator[Hand]:
         "warnings": "; ".join(assessment.warnings),
         "sheet_row": recording.row,
         "page": f"pages/{planned.page_name}",
-        "generated": generated,
+        "generated": study.settings.is_demo,
+        "video_sha256": study.sheet.digests[recording.path],
     }
     for side, hand in assessment.hands.items():
         yield shared | hand.model_dump() | {"hand": side, "clinician_rating": recording.rating(side)}

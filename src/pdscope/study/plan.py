@@ -28,7 +28,7 @@ VIDEO_LIBRARIES = (
     "opencv-contrib-python",
     "opencv-contrib-python-headless",
 )
-REPORT_LIBRARIES = ("jinja2", "matplotlib", "numpy", "pandas", "scikit-learn", "scipy")
+REPORT_LIBRARIES = ("jinja2", "matplotlib", "numpy", "pandas", "pillow", "scikit-learn", "scipy")
 
 
 @dataclass(frozen=True)

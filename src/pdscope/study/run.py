@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
@@ -9,6 +10,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from pdscope.errors import InputError
 from pdscope.study.check import check_study
 from pdscope.study.files import CODE_CHANGED_NS, DRAFT, PACKAGE, SCRATCH, STORE, remove
+from pdscope.study.keys import imported_files
 from pdscope.study.plan import Study
 from pdscope.study.settings import Settings
 
@@ -21,12 +23,24 @@ _NO_POOLS = {"NUMBA_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 def open_study(overrides: Mapping[str, Any]) -> Study:
     """The checked study. Its jobs inherit these settings, whatever becomes of params.yaml meanwhile."""
     changed_ns = max(file.stat().st_ctime_ns for file in PACKAGE.rglob("*.py"))
+    forget_outdated_machine_code()
     study = check_study(overrides)
     os.environ.update(_NO_POOLS)
     os.environ[CODE_CHANGED_NS] = str(changed_ns)
     os.environ[_SETTINGS] = study.settings.model_dump_json()
     os.environ[_SOURCES] = "" if study.settings.is_demo else " ".join(study.sources.values())
     return study
+
+
+def forget_outdated_machine_code() -> None:
+    """Numba's cache sees a change to a function's own file, but not to what it inlines from another."""
+    for index in PACKAGE.rglob("__pycache__/*.nbi"):
+        file = index.parents[1] / f"{index.name.partition('.')[0]}.py"
+        module = ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts)
+        with suppress(OSError):  # the module has gone, or the installation is not ours to change
+            changed = max(each.stat().st_mtime for each in imported_files(module).values())
+            if index.stat().st_mtime < changed:
+                index.unlink()
 
 
 def inherited_study() -> Study:

@@ -1,0 +1,1 @@
+"""The workflow's own costs, on generated videos. See __main__.py."""

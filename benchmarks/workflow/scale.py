@@ -1,0 +1,98 @@
+"""A large study with every analysis on, without the days that its jobs would take.
+
+Its videos are a few bytes each. Its findings are drawn at random, its pages are copies of a real one, and
+the other stored files are stand-ins, which planning never opens. The report's section on tremor is real.
+"""
+
+import json
+import re
+import shutil
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.workflow.studies import LABELS, SNAKEMAKE, clip, new_study, timed
+from pdscope.report.recording import write_page
+from pdscope.report.section import Section
+from pdscope.study.batches import BATCHES
+from pdscope.tremor.assess import assess
+from pdscope.tremor.result import Assessment
+
+_RUN = [*SNAKEMAKE, "results/report.html"]
+
+
+def figures(folder: Path, count: int, seed: int) -> dict:
+    rng = np.random.default_rng(seed)
+    header = f"participant,task,visit,medication,site,{LABELS}"
+    new_study(folder, [b""] * count, header, [_row(number, rng) for number in range(count)])
+    plan = timed([*_RUN, "--dry-run"], folder)
+    _pretend_recordings(folder, assess(clip(seed, 0)), rng)
+    _pretend_models(folder, plan.output)
+    gather = timed(_RUN, folder)
+    nothing = timed(_RUN, folder)
+    assert "Nothing to be done" in nothing.output
+    dvc = [sys.executable, "-m", "dvc", "repro"]
+    timed(dvc, folder)
+    return {
+        "recordings": count,
+        "jobs": int(re.findall(r"^total +(\d+)", plan.output, re.M)[0]),
+        "planning_s": round(plan.seconds, 1),
+        "planning_mb": plan.megabytes["main"],
+        "gathering_s": round(gather.seconds, 1),
+        "gathering_mb": gather.megabytes,
+        "nothing_to_do_s": round(nothing.seconds, 1),
+        "dvc_nothing_to_do_s": round(timed(dvc, folder).seconds, 1),
+        "report_mb": round((folder / "results/report.html").stat().st_size / 1e6, 1),
+        **_open(folder / "results/report.html"),
+    }
+
+
+def _row(number: int, rng: np.random.Generator) -> str:
+    person, task, state = number // 8, ("postural", "rest")[number % 2], ("off", "on")[number // 2 % 2]
+    labels = f"{rng.integers(4)},{rng.integers(4)},{('PT', 'ET', 'DT', 'FT', 'NT')[person % 5]}"
+    return f"P{person},{task},{1 + number // 4 % 2},{state},S{person % 3},{labels}"
+
+
+def _pretend_recordings(folder: Path, real: Assessment, rng: np.random.Generator) -> None:
+    write_page(real, folder / "page.html")
+    for batch in (folder / BATCHES).glob("*.json"):
+        for path in (folder / name for step in json.loads(batch.read_bytes()) for name in step["writes"]):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if path.suffix == ".html":
+                shutil.copyfile(folder / "page.html", path)
+            elif path.suffix == ".json":
+                for hand in real.hands.values():
+                    hand.peak_amplitude_cm, hand.frequency_hz = rng.lognormal(), rng.uniform(4, 9)
+                path.write_text(real.model_dump_json())
+            else:
+                path.touch()
+
+
+def _pretend_models(folder: Path, plan: str) -> None:
+    for outputs in re.findall(r"rule (?:severity|tremor_type)_\w+:\n.*\n\s+output: (.*)", plan):
+        for path in (folder / name for name in outputs.split(", ")):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if path.suffix:
+                Section(name=path.stem, title="A stand-in", needs="nothing").save(path)
+            else:
+                path.mkdir()
+                (path / "stand-in").touch()
+
+
+def _open(report: Path) -> dict:
+    """The slowest of three, from asking for the file until its first screen has been painted."""
+    from playwright.sync_api import sync_playwright
+
+    seconds = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for _ in range(3):
+            page, start = browser.new_page(), time.perf_counter()
+            page.goto(report.as_uri(), timeout=120_000)
+            page.screenshot(timeout=120_000)
+            seconds.append(time.perf_counter() - start)
+            dots = page.locator(".plot a").count()
+            page.close()
+    return {"report_dots": dots, "report_opens_s": round(max(seconds), 2)}
