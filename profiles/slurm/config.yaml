@@ -25,7 +25,7 @@ set-resources:
   alphapose: {gpu: 1, mem_mb: attempt * 16000, runtime: attempt * 30}
   severity_baseline: {mem_mb: attempt * 2000, runtime: attempt * 60}
   severity_analyse: {mem_mb: attempt * 4000, runtime: attempt * 60}
-  tremor_type_model: {mem_mb: attempt * (1000 + 800 * threads), runtime: attempt * 480}
+  tremor_type_model: {mem_mb: attempt * (1000 + 800 * threads), runtime: attempt * 720}
   shortform_analyse: {mem_mb: attempt * 2000, runtime: attempt * 60}
   shortform_stability: {mem_mb: attempt * 2000, runtime: attempt * 60}
   shortform_spearman: {mem_mb: attempt * 2000, runtime: attempt * 60}

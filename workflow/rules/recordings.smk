@@ -50,7 +50,6 @@ rule cohort:
         section=COHORTS / "{key}" / "section.json",
     log:
         LOGS / "cohort" / "{key}.log",
-    localrule: True
     conda:
         ENVIRONMENT
     params:
@@ -70,7 +69,6 @@ rule pages:
         directory(RESULTS / "pages"),
     log:
         LOGS / "pages.log",
-    localrule: True
     conda:
         ENVIRONMENT
     params:
