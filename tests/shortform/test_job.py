@@ -50,8 +50,8 @@ def test_the_workflow_builds_the_section_with_sharded_spearman(downloads, tmp_pa
     assert "Bland–Altman" in (tmp_path / "study/results/report.html").read_text()
 
 
-def test_without_tables_the_section_says_what_it_needs():
-    assert "shortform.training" in shortform_section(job(), gather(None)).needs
+def test_without_tables_there_is_nothing_to_publish():
+    assert "no rating tables" in gather(None)["reason"]
     assert job().remote_form() is None
 
 

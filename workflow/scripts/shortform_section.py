@@ -1,11 +1,15 @@
 import json
 
-from pdscope.report.shortform import shortform_section
-from pdscope.shortform.job import gather
+from pdscope.shortform.job import WITHOUT_TABLES, gather
 from pdscope.study.files import log_to, write_text
 
 log_to(snakemake.log[0])
 results = gather(snakemake.input.analysis, snakemake.input.stability, snakemake.input.shards)
 write_text(snakemake.output.results, json.dumps(results, indent=1))
-shortform_section(snakemake.params.job, results).save(snakemake.output.section)
+if snakemake.params.job.sources:
+    from pdscope.report.shortform import shortform_section  # a study without tables is spared Matplotlib
+
+    shortform_section(snakemake.params.job, results).save(snakemake.output.section)
+else:
+    WITHOUT_TABLES.save(snakemake.output.section)
 snakemake.params.job.require_planned(snakemake.output.section)

@@ -13,17 +13,11 @@ from pdscope.shortform.job import ShortFormJob
 from pdscope.shortform.task import Task, estimates
 from pdscope.study.ratings.dataset import Dataset
 
-NEEDS = (
-    "Rating tables. In params.yaml, set shortform.training to a PPMI or AMP-PD folder, or to one table "
-    "with a column for each item."
-)
 MOST_LISTED = 100
 
 
 def shortform_section(job: ShortFormJob, results: Json) -> Section:
     """The section for the results that `job.gather` gives."""
-    if not job.sources:
-        return Section(name="shortform", title="Short form", needs=NEEDS)
     task = job.task()
     validation = job.validation(task.data)
     sets = {"training": task.data} | ({} if validation is None else {"validation": validation})

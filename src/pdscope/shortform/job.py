@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pdscope.errors import InputError
+from pdscope.report.section import Section
 from pdscope.shortform.progress import ProgressLine
 from pdscope.shortform.settings import ShortFormSettings
 from pdscope.study.files import SCRATCH, STORE, write_text
@@ -23,6 +24,12 @@ if TYPE_CHECKING:  # every cluster job imports this module, so the heavy imports
 SHORTFORMS = STORE / "shortform"
 DEMO_TABLES = STORE / "demo" / "ratings"
 IN_TRAINING = "the participant is also in the training data"
+WITHOUT_TABLES = Section(
+    name="shortform",
+    title="Short form",
+    needs="rating tables: in params.yaml, set shortform.training to a PPMI or AMP-PD folder, or to one table "
+    "with a column for each item",
+)
 
 
 @dataclass

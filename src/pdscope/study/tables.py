@@ -5,6 +5,7 @@ import datetime
 import io
 import itertools
 import re
+import sys
 import unicodedata
 import warnings
 import zipfile
@@ -153,7 +154,7 @@ def _read_text(path: Path, known: Callable[[str], bool]) -> tuple[Grid, str]:
     def split(delimiter: str) -> Iterator[list[str]]:
         with path.open(encoding="utf-8-sig") as file:
             for row in csv.reader(file, delimiter=delimiter, skipinitialspace=True):
-                yield list(map(str.strip if plain else _trim, row))
+                yield list(map(sys.intern, map(str.strip if plain else _trim, row)))  # most cells repeat
 
     def fit(delimiter: str) -> tuple[int, int]:
         top = list(itertools.islice(split(delimiter), HEADER_WITHIN)) or [[]]
