@@ -21,6 +21,15 @@ from pdscope.tremor_type.questions import TYPES
 from pdscope.tremor_type.recipe import PoseSource, Recipe
 from pdscope.video.magnification import Magnification
 
+# What `assess --model` does for the type, without measuring the tremor as well.
+TYPE_ALONE = """
+import os, pathlib, sys
+from pdscope.models.apply import Bundle, Case, RecordingOptions, apply_model
+model, video = map(pathlib.Path, sys.argv[1:])
+verdict = apply_model(Bundle.load(model), Case(video, RecordingOptions(), os.cpu_count()))
+assert verdict.predictions["video"].status == "ok"
+"""
+
 
 def write_model(path: Path) -> None:
     """The published network on magnified video. It is untrained, which does not change its speed."""
@@ -51,15 +60,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         write_model(model := Path(scratch, "model.safetensors"))
         ours, output = timed(*ASSESS, "--model", model, video)
+        alone, _ = timed(sys.executable, "-c", TYPE_ALONE, model, video)
     if (answer := json.loads(output)[0]["model"]["predictions"]["video"])["status"] != "ok":
         raise RuntimeError(answer["reason"])
     peer, _ = timed(sys.executable, "-c", POSE_LOOP, video)
-    ratio = round(peer["seconds"] / ours["seconds"], 2)
+    for each in ours, alone:
+        each["ratio"] = round(peer["seconds"] / each["seconds"], 2)
     figures = {
         "data": "generated",
         "assess": ours,
         "pose_loop": peer,
-        "ratio": ratio,
+        "type_alone": alone,
         "load": os.getloadavg()[0],
     }
     print(json.dumps(figures, indent=2))

@@ -72,7 +72,9 @@ def test_each_ablation_runs_and_differs_from_the_whole_in_its_own_way(plan, entr
 def test_a_setting_changes_the_keys_of_what_depends_on_it_alone(plan):
     def keys(**settings):
         rows = job_of(ReportJob, plan(ablations=[], **settings).report).rows
-        return {"poses": rows[0].poses} | {row.name: row.results for row in rows}
+        return {"poses": job_of(ModelJob, rows[0].results.parent).entries} | {
+            row.name: row.results for row in rows
+        }
 
     before = keys()
 

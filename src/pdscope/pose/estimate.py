@@ -15,10 +15,10 @@ import cv2
 import numpy as np
 
 from pdscope.errors import Unmeasurable
-from pdscope.pose.mediapipe import BodyAxis, BodyReader
+from pdscope.pose.mediapipe import BodyAxis, BodyReader, step_for_body
 from pdscope.pose.sequence import HAND_POINTS, PoseSequence
 from pdscope.pose.skeleton import Joint
-from pdscope.pose.subject import Subject
+from pdscope.pose.subject import Box, Subject
 from pdscope.tremor.options import TrackingOptions
 from pdscope.video.decode import Video
 from pdscope.video.frame import Frame, Region
@@ -27,7 +27,7 @@ from pdscope.video.magnification import Magnification
 KEY_INTERVAL_S = 0.5
 _ENOUGH_FPS = 29  # of a video at twice this rate or more, some frames are passed over
 _VIEW_SLACK = 0.1  # the share of its length by which the body's axis moves before the view follows
-_MAGNIFIED_PX = 960  # the model sees the whole body in 256 pixels
+_UNSEEN_PX, _MOST_PX = 960, 1920  # the longer side to magnify: if nobody is in the first frame, and at most
 _MOST_THREADS = 8  # more than decoding can feed
 
 
@@ -44,7 +44,7 @@ def estimate_poses(
 
     frames, step = read(), 1
     if magnification is not None:
-        frames, step = _magnified(read, source.fps / stride, source.slowdown, magnification)
+        frames, step = _magnified(read, source.fps / stride, source.slowdown, options.box, magnification)
     x, y, width, height = np.divide(options.box or (0, 0, 0, 0), step).tolist()
     subject = Subject(options.box and (x, y, width, height))
     views = _views(frames, subject, KEY_INTERVAL_S * source.slowdown)
@@ -71,14 +71,16 @@ def _between(frames: Iterable[Frame], options: TrackingOptions, stride: int) -> 
 
 
 def _magnified(
-    read: Callable[[], Iterator[Frame]], fps: float, slowdown: float, settings: Magnification
+    read: Callable[[], Iterator[Frame]], fps: float, slowdown: float, box: Box | None, settings: Magnification
 ) -> tuple[Iterator[Frame], int]:
     """Magnified frames with no more pixels than the model can use, and the factor by which they shrank."""
     from pdscope.video.magnify import Picture, magnify  # numba takes a while to load
 
     frames = read()
     first = next(frames)
-    region, unread = Region.whole(first.size, _MAGNIFIED_PX), [chain([first], frames)]
+    body = Subject(box).locate(first)
+    longest = _UNSEEN_PX if body is None else -(-max(first.size) // step_for_body(body[1]))
+    region, unread = Region.whole(first.size, min(longest, _MOST_PX)), [chain([first], frames)]
     pictures = magnify(
         lambda: (Picture.of(frame, region, slowdown) for frame in (unread.pop() if unread else read())),
         fps,

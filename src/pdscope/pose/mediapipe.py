@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import astuple
 from functools import cache
 from typing import Any
 
@@ -35,6 +36,7 @@ node {
 """
 _JOINTS = [[0], [11], [12], [13], [14], [15], [16], [17, 19], [18, 20], [23], [24]]  # in `Joint` order
 _HAND_POINTS = np.array([[15, 17, 19, 21], [16, 18, 20, 22]])  # wrist, little finger, index and thumb
+_SQUARE = 2.5  # the side of what the landmark model looks at, in lengths of the axis
 _WHOLE = {"x_center": 0.5, "y_center": 0.5, "width": 1, "height": 1}
 
 
@@ -103,11 +105,16 @@ class BodyReader:
         return facing, landmarks[_HAND_POINTS if facing is skeleton else _HAND_POINTS[::-1]]
 
 
+def step_for_body(axis: BodyAxis) -> int:
+    """The landmark model sees a body in 256 pixels, so it needs only one pixel in this many."""
+    return Region.step_for(_SQUARE * float(np.linalg.norm(axis[1] - axis[0])), 320)
+
+
 def _surroundings(frame: Frame, axis: BodyAxis) -> tuple[Region, NormalizedRect]:
     """The pixels that the landmark model needs, and the turned square within them that it looks at."""
     up = axis[1] - axis[0]
-    side = 2.5 * float(np.linalg.norm(up))
-    region = Region.around(axis[0], 0.7 * side, frame.size, 2 ** int(np.log2(max(side / 320, 1))))
+    side = _SQUARE * float(np.linalg.norm(up))
+    region = Region.around(axis[0], 0.7 * side, frame.size, step_for_body(axis))
     return region, NormalizedRect(
         x_center=(axis[0, 0] - region.x) / region.width,
         y_center=(axis[0, 1] - region.y) / region.height,
@@ -129,8 +136,16 @@ def _skeleton(landmarks: np.ndarray, frame: Frame) -> Skeleton:
 
 
 def find_hands(frame: Frame, region: Region) -> list[Hand]:
-    """Up to two hands in the region."""
-    found = _run(None, image=frame.rgb(region))
+    """Up to two hands in the region. One that fills it is made out only with a margin around it."""
+    picture = frame.rgb(region)
+    found = _run(None, image=picture)
+    if not found.multi_hand_landmarks:
+        margin = max(region.shape) // 4
+        found = _run(None, image=np.pad(picture, [(margin, margin), (margin, margin), (0, 0)]))
+        x, y, width, height, step = astuple(region)
+        region = Region(
+            x - margin * step, y - margin * step, width + 2 * margin * step, height + 2 * margin * step
+        )
     return [
         Hand(
             np.column_stack([_pixels(hand.landmark, region), [p.z * region.width for p in hand.landmark]]),

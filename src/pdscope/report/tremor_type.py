@@ -8,12 +8,10 @@ import numpy as np
 from markupsafe import Markup
 
 from pdscope.evaluation.bootstrap import Estimate
-from pdscope.pose.sequence import PoseSequence
 from pdscope.report import tremor_type_figures as figures
 from pdscope.report.html import counted, percent, render
 from pdscope.report.pose_check import check_poses
 from pdscope.report.section import Finding, Section
-from pdscope.tremor_type.clips import NODES, cut_clips
 from pdscope.tremor_type.jobs import ReportJob, Row
 from pdscope.tremor_type.questions import QUESTIONS
 from pdscope.tremor_type.results import (
@@ -110,18 +108,13 @@ class Task:
         line = next((line for line in self.lines if line.name == "spa_pta"), None)
         if line is None:
             return None
-        panels = {"All recordings": (figures.SEATED, np.mean([a.attention for a in line.answers], axis=0))}  # type: ignore[arg-type]
-        names = []
+        panels, names = {"All recordings": np.mean([a.attention or [] for a in line.answers], axis=0)}, []
         for right in True, False:
             if answers := [a for a in line.answers if (a.truth == a.predicted) == right]:
                 surest = max(answers, key=lambda answer: max(answer.probabilities))
                 assert surest.entry is not None
-                clips = cut_clips(PoseSequence.load(*line.row.poses[surest.entry]), line.row.recipe.clips)
-                title = f"{surest.truth}, found" if right else f"{surest.truth}, taken for {surest.predicted}"
-                panels[title] = (
-                    np.median(clips[:, :, : len(NODES), :2], axis=(0, 1)),
-                    np.array(surest.attention),
-                )
+                outcome = "found" if right else f"taken for {surest.predicted}"
+                panels[f"One recording: {surest.truth}, {outcome}"] = np.array(surest.attention)
                 names.append(line.row.recordings[surest.entry])
         return figures.attention(panels), names
 

@@ -58,13 +58,13 @@ def confusions(matrices: Mapping[str, np.ndarray], classes: Sequence[str]) -> Ma
     return svg(figure)
 
 
-def attention(panels: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> Markup:
-    """Skeletons, each as its nodes' places and their shares of attention."""
+def attention(panels: Mapping[str, np.ndarray]) -> Markup:
+    """Each node's share of attention. The posture is fixed, since arms held forward would overlap."""
     figure, grid = new_figure((FULL[0], 2.9), ncols=len(panels), squeeze=False)
-    for axes, (title, (places, shares)) in zip(grid[0], panels.items(), strict=True):
-        _body(axes, places)
+    for axes, (title, shares) in zip(grid[0], panels.items(), strict=True):
+        _body(axes, SEATED)
         axes.scatter(
-            *places.T,
+            *SEATED.T,
             s=170 + 2400 * shares,
             c=shares,
             cmap="Oranges",
@@ -73,12 +73,12 @@ def attention(panels: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> Markup:
             edgecolors=ORANGE,
             zorder=3,
         )
-        for (x, y), share in zip(places, shares, strict=True):
+        for (x, y), share in zip(SEATED, shares, strict=True):
             colour = "white" if share > 0.19 else INK
             axes.text(
                 x, y, f"{100 * share:.0f}", ha="center", va="center", fontsize=9, color=colour, zorder=4
             )
-        axes.set(title=title, anchor="N")
+        axes.set(title=title)
     return svg(figure)
 
 

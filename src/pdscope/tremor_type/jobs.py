@@ -102,7 +102,6 @@ class Row(BaseModel):
     recipe: Recipe
     results: Path
     recordings: list[str]  # the name of each of its job's entries
-    poses: list[tuple[Path, bool]]  # and, for drawing attention, its poses and whether they are mirrored
 
 
 class ReportJob(BaseModel):

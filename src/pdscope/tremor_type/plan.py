@@ -67,7 +67,6 @@ class TremorTypeStudy:
             *(row.results for row in job.rows),
             *([job.frequencies] if job.frequencies else []),
             *(path for each in job.comparisons for path in each.poses.values()),
-            *(path for row in job.rows for path, _ in row.poses),
             *job.magnified.values(),
         ]
         return TREMOR_TYPES / "report" / job_key
@@ -230,7 +229,6 @@ class TremorTypeStudy:
                     recipe=recipe,
                     results=TREMOR_TYPES / "models" / job_key / "results.json",
                     recordings=[self._name(each) for each in recordings],
-                    poses=[(entry.poses, entry.mirrored) for entry in entries if name == "spa_pta"],
                 )
 
     # The check of the estimators.

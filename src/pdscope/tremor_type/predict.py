@@ -1,5 +1,8 @@
 """Apply a tremor-type or tremor-level model to a new video."""
 
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+
 from pydantic import ValidationError
 
 from pdscope.errors import InputError
@@ -8,7 +11,7 @@ from pdscope.models.bundle import Bundle
 from pdscope.pose.estimate import estimate_poses
 from pdscope.tremor_type import learners
 from pdscope.tremor_type.clips import cut_clips
-from pdscope.tremor_type.recipe import Recipe
+from pdscope.tremor_type.recipe import CLASSICAL, Recipe
 
 
 def predict(bundle: Bundle, case: Case) -> dict[str, Prediction]:
@@ -23,7 +26,10 @@ def predict(bundle: Bundle, case: Case) -> dict[str, Prediction]:
             f"this model learnt from {recipe.source.title}, whose joints differ from those of MediaPipe, "
             "which `assess` runs: train one with `tremor_type.pose: mediapipe`"
         )
-    poses = estimate_poses(case.video, case.options, case.threads, recipe.source.magnification)
+    with ThreadPoolExecutor(1) as meanwhile:
+        if recipe.model not in CLASSICAL:  # PyTorch takes over a second to load
+            meanwhile.submit(import_module, "pdscope.tremor_type.networks")
+        poses = estimate_poses(case.video, case.options, case.threads, recipe.source.magnification)
     clips = cut_clips(poses.unmirrored() if case.options.mirrored else poses, recipe.clips)
     inputs = learners.prepare(recipe, clips, case.options.task)
     try:

@@ -7,6 +7,7 @@ assumed size of motion; here the size is measured in each place, so that large t
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, tee
+from math import factorial
 from typing import NamedTuple, Self
 
 import av
@@ -21,6 +22,7 @@ from pdscope.video.magnification import Magnification
 _MOST_TAPS = 61  # pictures that the filter keeps
 _REACH_PX = 1.2  # how far a pyramid level can be moved, in its own pixels: a small part of its wavelength
 _MEMORY_S = 1.0  # how long a large movement keeps the gain low in its place
+_KAISER = [2.25**k / factorial(k) ** 2 for k in reversed(range(8))]  # I0(3 sqrt(x)); np.i0 is slow
 _POOL = 4  # the side of the blocks in which motion is sized
 
 
@@ -98,7 +100,7 @@ class _BandPass:
 
     def _weights(self, offsets_s: np.ndarray) -> np.ndarray:
         inside = 1 - (offsets_s / self._reach_s) ** 2
-        window = np.i0(3 * np.sqrt(np.maximum(inside, 0))) / np.i0(3) * (inside > 0)
+        window = np.polyval(_KAISER, inside) / sum(_KAISER) * (inside > 0)
         low, high = 2 * self._edges / self._rate * np.sinc(2 * self._edges * offsets_s)
         weights = window * (high - low)
         # What stands still must give nothing, also at a video's ends and beside a gap.
