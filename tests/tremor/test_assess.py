@@ -6,6 +6,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 
@@ -109,6 +110,26 @@ def test_healthy_people_are_found_and_have_no_tremor(name):
 @real
 def test_ten_frames_a_second_are_refused():
     assert "Nyquist" in assess(REAL / "walk_in_10fps.mp4").reason
+
+
+@real
+def test_a_hand_that_fills_the_picture_is_not_taken_for_a_body():
+    found = assess(REAL / "hand_only.mp4", RecordingOptions(start=5, end=8))
+    assert (found.scale_source, found.px_per_cm) == ("hand, population average", pytest.approx(46, rel=0.15))
+
+
+def test_a_hidden_hand_is_not_rated_zero(tmp_path):
+    truth = render(scene(), tmp_path / "open.mp4")
+    x, y = map(round, truth.hands["right"].wrist_px)
+    with av.open(tmp_path / "open.mp4") as shown, av.open(tmp_path / "hidden.mp4", "w") as hidden:
+        stream = hidden.add_stream("libx264", 30, {"preset": "ultrafast"}, width=1280, height=720)
+        for frame in shown.decode(video=0):
+            picture = frame.to_ndarray(format="rgb24")
+            picture[max(y - 150, 0) : y + 10, x - 70 : x + 70] = 200, 150, 70  # a cardboard folder
+            hidden.mux(stream.encode(av.VideoFrame.from_ndarray(picture)))
+        hidden.mux(stream.encode())
+    hands = assess(tmp_path / "hidden.mp4").hands
+    assert (hands["left"].tremor, hands["right"].rating) == (True, None)
 
 
 @real

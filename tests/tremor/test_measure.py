@@ -37,6 +37,7 @@ def tracks(left, fps=30, seconds=10, body=BODY):
         hand_length_px=np.full((len(keys), 2), np.nan),
         parts=np.zeros((len(keys), 2, 3, 2)),
         outlines=np.zeros((len(keys), 2, 4, 2)),
+        sure=np.ones((len(keys), 2), bool),
         anchors=np.zeros((len(keys), 1, 2)),
     )
 
@@ -104,6 +105,43 @@ def test_a_frequency_with_an_alias_in_the_band_is_missing(fps, hz, expected):
     assert hand.frequency_hz == pytest.approx(expected, abs=0.05)
     if expected is None:
         assert f"{fps - hz:.1f} Hz" in hand.reason and f"{hz:.1f} Hz" in hand.reason
+
+
+def test_what_may_be_tremor_or_hide_it_is_not_rated_zero():
+    doubtful = {
+        "no one steady rhythm": tracks(lambda time: sine(20, 4.5)(time) + sine(14, 7.3)(time)),
+        "may be hidden": replace(tracks(sine(0)), sure=np.zeros((10, 2), bool)),
+        "would look like a slow movement": tracks(sine(3, 11.8), fps=14),
+    }
+    for reason, each in doubtful.items():
+        hand = measured(each, px_per_cm=10).hands["left"]
+        assert hand.rating is None and reason in hand.reason
+
+
+def test_a_tremor_that_waxes_and_wanes_deeply_counts():
+    waxing = tracks(lambda time: sine(20)(time) * (1 + sine(1.6, 0.7)(time)))
+    hand = measured(waxing, px_per_cm=10).hands["left"]
+    assert (hand.tremor, hand.frequency_hz) == (True, pytest.approx(5, abs=0.05))
+
+
+@pytest.mark.parametrize(("every", "reason"), [(2, "6.0 Hz and 9.0 Hz look the same"), (3, "Nyquist")])
+def test_a_frame_rate_that_falls_is_judged_where_it_is_low(every, reason):
+    whole = tracks(sine(20, 9), seconds=12)
+    kept = np.r_[:90, 90:360:every]
+    slowing = replace(whole, **{name: getattr(whole, name)[kept] for name in ("time_s", "movement", "shake")})
+    if every == 3:  # what was filmed quickly enough is still measured
+        hand = measured(slowing, px_per_cm=10).hands["left"]
+        assert (hand.frequency_hz, hand.end_s) == (pytest.approx(9, abs=0.1), pytest.approx(3.5, abs=0.6))
+        slowing = replace(slowing, **{n: getattr(slowing, n)[80:] for n in ("time_s", "movement", "shake")})
+    hand = measured(slowing, px_per_cm=10).hands["left"]
+    assert hand.frequency_hz is None and reason in hand.reason
+
+
+@pytest.mark.parametrize(("hz", "tremor"), [(10, False), (7, True)])
+def test_blur_at_twice_the_cameras_rhythm_is_not_tremor(hz, tremor):
+    slight = tracks(sine(2, hz))
+    shaken = replace(slight, shake=np.outer(sine(6, 5)(slight.time_s), [1, 0]))
+    assert measured(shaken, px_per_cm=10).hands["left"].rating == int(tremor)
 
 
 def test_the_scale_comes_from_the_best_that_is_known():

@@ -11,6 +11,8 @@ from pdscope.video.frame import Frame, Region
 Box = tuple[float, float, float, float]
 Body = tuple[Skeleton, BodyAxis]
 
+_SAME_SKIN = 11  # levels of U and V
+
 
 @dataclass(frozen=True)
 class HandPlace:
@@ -40,6 +42,16 @@ class Sighting:
 
     body: Skeleton | None
     hands: dict[str, HandPlace]
+    complexion: np.ndarray | None = None  # the face's YUV
+
+    def vouches_for(self, side: str, colour: np.ndarray) -> bool:
+        """Whether what lies at a hand's place, in this YUV, is a hand rather than something that hides it."""
+        if self.hands[side].joints is not None:
+            return True
+        if self.complexion is None:
+            return False
+        lit_and_shaded = np.outer([1, 0.6], self.complexion[1:] - 128)
+        return np.hypot(*(colour[1:] - 128 - lit_and_shaded).T).min() < _SAME_SKIN
 
     def other_skin(self, side: str) -> list[HandPlace]:
         """What might be taken for part of one hand: the other hand, its own forearm, and the face."""
@@ -78,7 +90,7 @@ class Subject:
             places = {side: place for side in ARMS if (place := _place_hand(frame, skeleton, side))}
             confirmed = any(place.joints is not None for place in places.values())
             if confirmed or not self._is_close_hand(skeleton, find_hands(frame, self._view(frame))):
-                return Sighting(skeleton, places)
+                return Sighting(skeleton, places, _complexion(frame, skeleton))
             self._body, self.has_company = None, False
         if self._body is not None and self.has_company:  # any hands might be someone else's
             return Sighting(None, {})
@@ -158,6 +170,11 @@ class Subject:
 def _body_px(skeleton: Skeleton) -> float:
     """About a trunk's length, from whichever of trunk and shoulders is less foreshortened."""
     return max(skeleton.trunk_px, 1.35 * skeleton.shoulders_px)
+
+
+def _complexion(frame: Frame, skeleton: Skeleton) -> np.ndarray:
+    nose = Region.around(skeleton.points[Joint.NOSE], 0.07 * _body_px(skeleton), frame.size, 2)
+    return np.median(frame.yuv(nose), axis=(1, 2))
 
 
 def _off_centre(skeleton: Skeleton, view: Region) -> float:

@@ -26,6 +26,7 @@ class HandPath:
 
     parts: np.ndarray  # (frames, PARTS, 2); NaN where the hand was lost
     outline: np.ndarray  # (OUTLINE_VERTICES, 2) in the first frame
+    colour: np.ndarray  # (3,) YUV
 
 
 class HandClip:
@@ -86,7 +87,8 @@ class HandClip:
             for at in _part_centres(_short_of_wrist(mask, self._place), stack[0])
         ]
         parts = np.where(lost[:, None, None], np.nan, np.stack(paths, axis=1))
-        return HandPath(self._region.outside(parts), self._region.outside(_outline(mask)))
+        colour = np.median(self._crops[0][:, mask], axis=1)
+        return HandPath(self._region.outside(parts), self._region.outside(_outline(mask)), colour)
 
     def _is_crowded(self, point: np.ndarray) -> bool:
         """Whether a part there might take the other hand's fingers for its own."""

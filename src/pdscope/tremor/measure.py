@@ -13,9 +13,9 @@ from pdscope.tremor.rating import SLIGHT_CM, rate_tremor
 from pdscope.tremor.result import SIDES, Assessment, Evidence, HandAssessment, Side
 from pdscope.tremor.rhythm import spectrum
 from pdscope.tremor.scale import Scale, find_scale
-from pdscope.tremor.signal import BAND_HZ, MAX_GAP_S, in_band, resample
+from pdscope.tremor.signal import BAND_HZ, MAX_GAP_S, aliased, in_band, local_rate, resample
 from pdscope.tremor.tracks import Tracks
-from pdscope.video.timing import frame_rate
+from pdscope.video.timing import NYQUIST_FPS, frame_rate
 
 _SHAKE_LEFT_OVER = 0.1  # the share of the camera's movement that parallax may leave in a hand's
 _SAME_SCALE = 1.2  # hands whose scales differ by less share their mean, which is steadier
@@ -28,7 +28,7 @@ def measure(
     sides = (SIDES[1], SIDES[0]) if options.mirrored else SIDES
     hands = [_Hand(tracks, index, options, settings) for index in (0, 1)]
     scale = _share_scale([hand for hand in hands if hand.postures] or hands)
-    movements = [hand.measure(hand.postures[0]) if hand.postures else None for hand in hands]
+    movements = [hand.rated_movement() for hand in hands]
     findings, signals, warnings = {}, {}, [*map(str, tracks.warnings), *_gap_warnings(tracks)]
     for side, hand, movement in zip(sides, hands, movements, strict=True):
         if movement is None:
@@ -62,10 +62,13 @@ class _Hand:
         self, tracks: Tracks, index: int, options: RecordingOptions, settings: MeasurementSettings
     ) -> None:
         self._tracks, self._settings = tracks, settings
+        self._sure = tracks.sure[:, index].any()
         real_s = tracks.time_s / tracks.slowdown
         grid, self.parts = resample(real_s, tracks.movement[:, index].astype(float), frame_rate(real_s))
         self._shake = np.nan_to_num(resample(real_s, tracks.shake, frame_rate(real_s))[1])
         self.time_s, self._rate = grid * tracks.slowdown, frame_rate(grid)
+        self._local_rate = local_rate(real_s, grid)  # a phone slows down in dim light
+        self.parts[self._local_rate.round(1) < NYQUIST_FPS] = np.nan
         self._followed = stretches(np.isfinite(self.parts[:, 0, 0]), self._rate)
         self.keys = np.isfinite(tracks.parts[:, index, 0, 0])
         self.scale = find_scale(tracks, index, self.keys, options) if self.keys.any() else None
@@ -89,25 +92,37 @@ class _Hand:
         assert self.scale is not None
         return self.scale.px_per_cm
 
+    def rated_movement(self) -> Movement | None:
+        """That of the task's posture. What lies still, and may not be a hand, is not measured."""
+        movement = self.measure(self.postures[0]) if self.postures else None
+        return movement if movement and (self._sure or movement.constancy) else None
+
     def measure(self, posture: Posture) -> Movement:
-        smallest = max(self._settings.min_amplitude_cm * self.px_per_cm, self._shake_left_over(posture))
-        return largest_movement(self.parts, posture, self._rate, smallest, self._settings.min_signal_to_noise)
+        def largest(paths: np.ndarray, smallest: float) -> Movement:
+            smallest = max(smallest, self._settings.min_amplitude_cm * self.px_per_cm)
+            return largest_movement(paths, posture, self._rate, smallest, self._settings.min_signal_to_noise)
+
+        movement = largest(self.parts, self._shake_left_over(posture))
+        shake = largest(self._shake[:, None], 0)
+        if movement.frequency_hz and shake.frequency_hz and movement.peak_amplitude < shake.peak_amplitude:
+            # A camera that shakes in a rhythm blurs the hand twice in each cycle.
+            blurring_hz = aliased(np.array(2 * shake.frequency_hz), self._rate)
+            if abs(movement.frequency_hz - blurring_hz) < 0.2:
+                return largest(self.parts, shake.peak_amplitude)
+        return movement
 
     def findings(self, movement: Movement) -> HandAssessment:
         ratio, shake = self._settings.min_signal_to_noise, self._shake_left_over(self.postures[0])
         floor_cm = max(movement.noise_floor, shake / ratio) / self.px_per_cm
         peak_cm = round(movement.peak_amplitude / self.px_per_cm, 3)
         frequency = movement.frequency_hz
-        rating, reason = 0, None
-        if frequency is not None:
-            rating, reason = rate_tremor(peak_cm), self._ambiguity(frequency)
-        elif ratio * floor_cm > SLIGHT_CM:
-            reason = f"the noise floor of {floor_cm:.2f} cm is too high to have shown a slight tremor"
+        rating = 0 if frequency is None else rate_tremor(peak_cm)
+        reason = self._doubt(movement, floor_cm) if frequency is None else self._ambiguity(movement)
         start, end = self._span(self.postures[0])
         return HandAssessment(
             status="ok",
             reason=reason,
-            tremor=frequency is not None,
+            tremor=None if reason and not rating else frequency is not None,
             frequency_hz=None if frequency is None or reason else round(frequency, 2),
             amplitude_px=round(movement.amplitude, 2),
             amplitude_cm=round(movement.amplitude / self.px_per_cm, 3),
@@ -121,12 +136,12 @@ class _Hand:
         )
 
     def warnings(self, movement: Movement) -> Iterator[str]:
-        if (frequency := movement.frequency_hz) is None:
+        if movement.frequency_hz is None:
             hz, sizes = spectrum(movement.positions, self._rate)
             fastest = (sizes * hz).argmax()
             if 1.2 < hz[fastest] < BAND_HZ[0] and sizes[fastest] > SLIGHT_CM * self.px_per_cm:
                 yield f"it moves at about {hz[fastest]:.1f} Hz, which is slower than tremor"
-        elif ambiguity := self._ambiguity(frequency):
+        elif ambiguity := self._ambiguity(movement):
             yield ambiguity
         for posture in self.postures[1:]:
             other = self.measure(posture)
@@ -143,8 +158,12 @@ class _Hand:
             return f"too short: {seconds:.1f} s, where {needed:g} s are needed"
         if not self.keys.any():
             return "hand not in view"
+        if not self._sure:
+            return "no hand could be made out where the arm ends: it may be hidden"
         if self.scale is None:
             return "nothing in view gives a scale: give px_per_cm"
+        if np.median(self._local_rate).round(1) < NYQUIST_FPS:
+            return f"the video slows to under {NYQUIST_FPS} frames per second, which the Nyquist limit needs"
         return f"no posture is held in view for {needed:g} s"
 
     def _span(self, posture: Posture) -> tuple[float, float]:
@@ -154,11 +173,23 @@ class _Hand:
         analytic = np.concatenate([in_band(self._shake[stretch], self._rate) for stretch in posture])
         return _SHAKE_LEFT_OVER * 2 * float(np.median(np.linalg.norm(analytic, axis=1)))
 
-    def _ambiguity(self, frequency: float) -> str | None:
-        alias = self._rate - frequency
-        if round(self._rate, 1) >= 23.9 or alias > BAND_HZ[1]:
+    def _doubt(self, movement: Movement, floor_cm: float) -> str | None:
+        """Why a hand in which no rhythm was found still cannot be rated 0."""
+        if self._settings.min_signal_to_noise * floor_cm > SLIGHT_CM:
+            return f"the noise floor of {floor_cm:.2f} cm is too high to have shown a slight tremor"
+        if (usual_cm := np.median(movement.joined("sustained")) / self.px_per_cm) > SLIGHT_CM:
+            return f"it moves by {usual_cm:.1f} cm in the tremor band, but in no one steady rhythm"
+        if round(self._rate, 1) < BAND_HZ[0] + BAND_HZ[1] - 0.1:
+            return f"at {self._rate:.3g} frames per second, a fast tremor would look like a slow movement"
+        return None
+
+    def _ambiguity(self, movement: Movement) -> str | None:
+        rates = np.concatenate([self._local_rate[stretch] for stretch in self.postures[0]])
+        rate, frequency = np.median(rates[movement.joined("tremor")]), movement.frequency_hz or 0
+        alias = abs(rate - frequency)
+        if round(rate, 1) >= 23.9 or alias > BAND_HZ[1]:
             return None
-        return f"at {self._rate:.3g} frames per second, {frequency:.1f} Hz and {alias:.1f} Hz look the same"
+        return f"at {rate:.3g} frames per second, {frequency:.1f} Hz and {alias:.1f} Hz look the same"
 
 
 def _share_scale(hands: list[_Hand]) -> Scale | None:

@@ -63,10 +63,9 @@ def largest_movement(
     parts: np.ndarray, posture: Posture, rate: float, smallest: float, signal_to_noise: float
 ) -> Movement:
     """The part with the largest tremor, or else the one that moves most, of (samples, parts, axes)."""
-    band = np.concatenate([in_band(parts[stretch], rate).real for stretch in posture])
     movements = []
     for part, path in enumerate(parts.swapaxes(0, 1)):
-        axis = main_axis(band[:, part])
+        axis = main_axis(np.concatenate([in_band(path[stretch], rate).real for stretch in posture]))
         positions = [path[stretch] @ axis for stretch in posture]
         rhythms = [find_rhythm(position, rate, smallest, signal_to_noise) for position in positions]
         movements.append(Movement(part, axis, positions, rhythms, rate))

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pdscope.tremor.signal import BAND_HZ, in_band, rolling, runs, spectrogram
+from pdscope.tremor.signal import BAND_HZ, aliased, in_band, rolling, runs, spectrogram
 
 WINDOW_S = 1.5
 _HOP_S = 0.1
 _PEAK_HALF_WIDTH_HZ = 1.0
 _CHANCE_PURITY = 0.6  # the share of a window's power that random movement puts in one peak
-_MIN_STEADINESS = 0.3  # the envelope's least value in a second, over its greatest
+_MIN_STEADINESS = 0.1  # the envelope's least value in a second, over its greatest
 _MIN_RUN_S = 0.6  # of pure windows in a row; less pure ones must go on for longer
 
 
@@ -95,7 +95,7 @@ def _purity(hz: np.ndarray, sizes: np.ndarray, peak_hz: np.ndarray, rate: float)
     # Power is of velocity, in which fidgeting is flat. Slow movement counts only next to the peak.
     counted = (hz >= np.minimum(peak_hz[:, None] - 1.8, 2.5)) & (hz <= BAND_HZ[1] + 1)
     power = (sizes * hz) ** 2 * counted
-    offsets = [np.abs(hz - np.abs((k * peak_hz[:, None] + rate / 2) % rate - rate / 2)) for k in (1, 2, 3)]
+    offsets = [np.abs(hz - aliased(k * peak_hz[:, None], rate)) for k in (1, 2, 3)]
     fundamental = offsets[0] <= _PEAK_HALF_WIDTH_HZ
     elsewhere = np.min(offsets, axis=0) > _PEAK_HALF_WIDTH_HZ
     own = (power * fundamental).sum(axis=1)

@@ -24,6 +24,7 @@ class SegmentPaths:
     last_seen: np.ndarray  # (2 hands, PARTS, 2) in the last frame as it is
     shake: np.ndarray  # (frames, 2)
     outlines: np.ndarray  # (2 hands, OUTLINE_VERTICES, 2)
+    sure: np.ndarray  # (2 hands,) whether what was followed is surely a hand
     anchors: np.ndarray  # (ANCHORS, 2)
 
 
@@ -56,9 +57,11 @@ class Segment:
         frames = len(self.time_s)
         camera, points = self._room.follow() if self._hands else (still(frames), np.empty((0, 2)))
         seen, outlines = np.full((frames, 2, PARTS, 2), np.nan), np.full((2, OUTLINE_VERTICES, 2), np.nan)
+        sure = np.zeros(2, bool)
         for index, clip in self._hands.items():
             if (path := clip.follow(camera)) is not None:
                 seen[:, index], outlines[index] = path.parts, path.outline
+                sure[index] = self._sighting.vouches_for(SIDES[index], path.colour)
         anchors = np.full((ANCHORS, 2), np.nan)
         points = points[:: len(points) // ANCHORS + 1]
         anchors[: len(points)] = points
@@ -70,5 +73,6 @@ class Segment:
             last_seen=seen[-1],
             shake=apply(camera, centre[None])[:, 0] - centre,
             outlines=outlines,
+            sure=sure,
             anchors=anchors,
         )

@@ -32,6 +32,17 @@ def resample(time_s: np.ndarray, values: np.ndarray, rate: float) -> tuple[np.nd
     return grid, even
 
 
+def local_rate(time_s: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """Samples per second around each of some times. A long gap counts as a short one."""
+    steps = np.diff(time_s).clip(max=MAX_GAP_S)
+    return np.interp(at, time_s[1:], 1 / rolling(steps, 15).mean(axis=1))
+
+
+def aliased(hz: np.ndarray, rate: float) -> np.ndarray:
+    """The frequencies that these seem to have when sampled at `rate`."""
+    return np.abs((hz + rate / 2) % rate - rate / 2)
+
+
 def runs(mask: np.ndarray) -> list[slice]:
     """The stretches in which a mask holds."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))

@@ -64,6 +64,7 @@ def track(
         hand_length_px=np.array([_hand_lengths(path) for path in paths], np.float32),
         parts=parts.astype(np.float32),
         outlines=np.array([path.outlines for path in paths], np.float32),
+        sure=np.array([path.sure for path in paths]),
         anchors=np.array([path.anchors for path in paths], np.float32),
     )
 

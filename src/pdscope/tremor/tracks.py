@@ -28,6 +28,7 @@ class Tracks:
     hand_length_px: np.ndarray  # (keys, 2 hands) where the hand's own joints were found
     parts: np.ndarray  # (keys, 2 hands, parts, 2)
     outlines: np.ndarray  # (keys, 2 hands, vertices, 2)
+    sure: np.ndarray  # (keys, 2 hands) whether what was followed is surely a hand
     anchors: np.ndarray  # (keys, points, 2) some of the points that gave the camera's movement
 
     def save(self, path: Path) -> None:

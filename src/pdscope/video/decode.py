@@ -11,9 +11,8 @@ import numpy as np
 
 from pdscope.errors import InputError, Unmeasurable
 from pdscope.video.frame import Frame, Region
-from pdscope.video.timing import frame_rate
+from pdscope.video.timing import NYQUIST_FPS, frame_rate
 
-NYQUIST_FPS = 14  # twice the 7 Hz that parkinsonian tremor reaches
 LONGEST_S = 2 * 3600  # as a player shows it
 SIDES_PX = (64, 8192)  # up to 8K
 _PROBED_PACKETS, _PROBED_FRAMES = 300, 30

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+NYQUIST_FPS = 14  # twice the 7 Hz that parkinsonian tremor reaches
+
 
 def frame_rate(times_s: np.ndarray) -> float:
     """Frames per second, leaving out the gaps where frames were dropped."""
