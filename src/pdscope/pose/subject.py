@@ -48,10 +48,7 @@ class Sighting:
         """Whether what lies at a hand's place, in this YUV, is a hand rather than something that hides it."""
         if self.hands[side].joints is not None:
             return True
-        if self.complexion is None:
-            return False
-        lit_and_shaded = np.outer([1, 0.6], self.complexion[1:] - 128)
-        return np.hypot(*(colour[1:] - 128 - lit_and_shaded).T).min() < _SAME_SKIN
+        return self.complexion is not None and np.hypot(*(colour - self.complexion)[1:]) < _SAME_SKIN
 
     def other_skin(self, side: str) -> list[HandPlace]:
         """What might be taken for part of one hand: the other hand, its own forearm, and the face."""
