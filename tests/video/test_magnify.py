@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import weakref
 
 import av
 import numpy as np
@@ -87,6 +88,19 @@ def test_a_still_picture_stays_as_it_is_from_the_first_frame_to_the_last():
     still = filmed(block, [0], 0, 5)[0]
     output = magnify(lambda: (still._replace(time_s=n / 30) for n in range(60)), 30, Magnification())
     assert all((each.luma == still.luma).all() for each in output)
+
+
+@pytest.mark.parametrize("fps", [30, 120])
+def test_less_than_a_second_of_pictures_is_kept(fps):
+    still, lumas = filmed(block, [0], 0, 5)[0], []
+
+    def read():
+        for number in range(150):
+            picture = Picture(number / fps, still.luma.copy(), still.chroma)
+            lumas.append(weakref.ref(picture.luma))
+            yield picture
+
+    assert max(sum(each() is not None for each in lumas) for _ in magnify(read, fps, Magnification())) < 30
 
 
 def test_large_tremor_stays_whole():

@@ -5,8 +5,9 @@ back. That moves a pattern only by a fraction of its wavelength. Wu et al. bound
 assumed size of motion; here the size is measured in each place, so that large tremor is left whole.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice, tee
+from itertools import islice
 from math import factorial
 from typing import NamedTuple, Self
 
@@ -52,10 +53,28 @@ def magnify(read: Callable[[], Iterable[Picture]], fps: float, settings: Magnifi
         )
     # The filter looks ahead. Where that is many frames, reading twice is better than keeping them.
     pooled = max(int(fps // (4 * settings.band[1])), 1)
-    pictures, ahead = tee(read()) if pooled == 1 else (read(), read())
+    pictures, ahead = _twice(iter(read())) if pooled == 1 else (read(), read())
     band_pass = _BandPass(iter(ahead), fps, pooled, settings.band)
     pyramid = _Pyramid(settings.gain, fading=np.exp(-2 / (fps * _MEMORY_S)))
     return (each._replace(luma=pyramid.amplify(each.luma, band_pass.at(each))) for each in pictures)
+
+
+def _twice(pictures: Iterator[Picture]) -> tuple[Iterator[Picture], Iterator[Picture]]:
+    """As `itertools.tee`, which lets go of pictures only 57 at a time."""
+    first: deque[Picture] = deque()
+    second: deque[Picture] = deque()
+
+    def read(own: deque[Picture], other: deque[Picture]) -> Iterator[Picture]:
+        while True:
+            if own:
+                yield own.popleft()
+            elif (picture := next(pictures, None)) is None:
+                return
+            else:
+                other.append(picture)
+                yield picture
+
+    return read(first, second), read(second, first)
 
 
 class _BandPass:
