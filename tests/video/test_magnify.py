@@ -91,7 +91,7 @@ def test_a_still_picture_stays_as_it_is_from_the_first_frame_to_the_last():
 
 
 @pytest.mark.parametrize("fps", [30, 120])
-def test_less_than_a_second_of_pictures_is_kept(fps):
+def test_pictures_are_not_kept(fps):
     still, lumas = filmed(block, [0], 0, 5)[0], []
 
     def read():
@@ -100,7 +100,7 @@ def test_less_than_a_second_of_pictures_is_kept(fps):
             lumas.append(weakref.ref(picture.luma))
             yield picture
 
-    assert max(sum(each() is not None for each in lumas) for _ in magnify(read, fps, Magnification())) < 30
+    assert max(sum(each() is not None for each in lumas) for _ in magnify(read, fps, Magnification())) < 3
 
 
 def test_large_tremor_stays_whole():

@@ -37,7 +37,7 @@ class Picture(NamedTuple):
     @classmethod
     def of(cls, frame: Frame, region: Region, slowdown: float) -> Self:
         halved = Region(region.x, region.y, region.width, region.height, 2 * region.step)
-        return cls(frame.time_s / slowdown, frame.luma(region), frame.yuv(halved)[1:])
+        return cls(frame.time_s / slowdown, frame.luma(region), frame.yuv(halved)[1:].copy())
 
     def packed(self) -> av.VideoFrame:
         planes = np.concatenate([self.luma.ravel(), self.chroma.ravel()])
@@ -53,28 +53,10 @@ def magnify(read: Callable[[], Iterable[Picture]], fps: float, settings: Magnifi
         )
     # The filter looks ahead. Where that is many frames, reading twice is better than keeping them.
     pooled = max(int(fps // (4 * settings.band[1])), 1)
-    pictures, ahead = _twice(iter(read())) if pooled == 1 else (read(), read())
-    band_pass = _BandPass(iter(ahead), fps, pooled, settings.band)
+    band_pass = _BandPass(iter(read()), fps, pooled, settings.band)
+    pictures = band_pass.pictures() if pooled == 1 else read()
     pyramid = _Pyramid(settings.gain, fading=np.exp(-2 / (fps * _MEMORY_S)))
     return (each._replace(luma=pyramid.amplify(each.luma, band_pass.at(each))) for each in pictures)
-
-
-def _twice(pictures: Iterator[Picture]) -> tuple[Iterator[Picture], Iterator[Picture]]:
-    """As `itertools.tee`, which lets go of pictures only 57 at a time."""
-    first: deque[Picture] = deque()
-    second: deque[Picture] = deque()
-
-    def read(own: deque[Picture], other: deque[Picture]) -> Iterator[Picture]:
-        while True:
-            if own:
-                yield own.popleft()
-            elif (picture := next(pictures, None)) is None:
-                return
-            else:
-                other.append(picture)
-                yield picture
-
-    return read(first, second), read(second, first)
 
 
 class _BandPass:
@@ -88,16 +70,20 @@ class _BandPass:
         self._edges = np.array([[band[0] - margin_hz], [min(band[1] + margin_hz, self._rate / 2)]])
         self._times = np.full(int(2 * self._reach_s * self._rate) + 3, -np.inf)
         self._taps, self._count = np.empty((0, 0, 0), np.uint8), 0
+        self._waiting: deque[Picture] = deque()
         # A short window, and pooling, both lose some of the band's middle.
         offsets = np.arange(-_MOST_TAPS, _MOST_TAPS + 1) / self._rate
         middle = np.mean(band)
         response = self._weights(offsets) @ np.cos(2 * np.pi * middle * offsets)
         self._scale = np.sinc(middle / fps) / np.sinc(middle / self._rate) / response
 
+    def pictures(self) -> Iterator[Picture]:
+        """Those that it reads, unless it pools them. Each one's brightness is lent from the ring of taps."""
+        while self._waiting or self._take():
+            yield self._waiting.popleft()
+
     def at(self, picture: Picture) -> np.ndarray:
         """The part of a picture's brightness that changes within the band."""
-        if self._count == 0:
-            self._taps = np.zeros((len(self._times), *picture.luma.shape), np.uint8)
         # Never past half the ring, which frames that bunch up would otherwise overrun.
         while self._times.max() < picture.time_s + self._reach_s and self._has_room(picture) and self._take():
             pass
@@ -110,11 +96,15 @@ class _BandPass:
     def _take(self) -> bool:
         group = list(islice(self._ahead, self._pooled))
         if group:
+            if self._count == 0:
+                self._taps = np.zeros((len(self._times), *group[0].luma.shape), np.uint8)
             slot = self._count % len(self._times)
             self._times[slot] = np.mean([each.time_s for each in group])
             lumas = [each.luma for each in group]
             self._taps[slot] = lumas[0] if len(group) == 1 else np.mean(lumas, 0, np.float32) + 0.5
             self._count += 1
+            if self._pooled == 1:
+                self._waiting.append(group[0]._replace(luma=self._taps[slot]))
         return bool(group)
 
     def _weights(self, offsets_s: np.ndarray) -> np.ndarray:
