@@ -19,11 +19,12 @@ def main() -> None:
         "--recordings", type=int, help="24 for speed (a sixth of that with every step), else 2742"
     )
     parser.add_argument("--only", choices=list(speed.STUDIES), help="one of the two studies of `speed`")
+    parser.add_argument("--planning-only", action="store_true", help="`scale` without DVC and the report")
     parser.add_argument("--seed", type=int, default=11)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if args.what == "scale":
-            figures = scale.figures(Path(folder), args.recordings or 2742, args.seed)
+            figures = scale.figures(Path(folder), args.recordings or 2742, args.seed, args.planning_only)
         else:
             figures = {
                 name: study(Path(folder) / name, args.recordings or 24, args.seed)

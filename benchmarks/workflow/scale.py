@@ -21,29 +21,32 @@ from pdscope.tremor.assess import assess
 from pdscope.tremor.result import Assessment
 
 _RUN = [*SNAKEMAKE, "results/report.html"]
+_MODELS = r"(?:severity|tremor_type)_\w+"
 
 
-def figures(folder: Path, count: int, seed: int) -> dict:
+def figures(folder: Path, count: int, seed: int, planning_only: bool) -> dict:
     rng = np.random.default_rng(seed)
     header = f"participant,task,visit,medication,site,{LABELS}"
     new_study(folder, [b""] * count, header, [_row(number, rng) for number in range(count)])
     plan = timed([*_RUN, "--dry-run"], folder)
     _pretend_recordings(folder, assess(clip(seed, 0)), rng)
-    _pretend_models(folder, plan.output)
+    _pretend_jobs(folder, plan.output, f"{_MODELS}|cohort" if planning_only else _MODELS)
     gather = timed(_RUN, folder)
     nothing = timed(_RUN, folder)
     assert "Nothing to be done" in nothing.output
-    dvc = [sys.executable, "-m", "dvc", "repro"]
-    timed(dvc, folder)
-    return {
+    found = {
         "recordings": count,
         "jobs": int(re.findall(r"^total +(\d+)", plan.output, re.M)[0]),
-        "planning_s": round(plan.seconds, 1),
-        "planning_mb": plan.megabytes["main"],
-        "gathering_s": round(gather.seconds, 1),
-        "gathering_mb": gather.megabytes,
-        "nothing_to_do_s": round(nothing.seconds, 1),
-        "dvc_nothing_to_do_s": round(timed(dvc, folder).seconds, 1),
+        "planning": plan.summary(),
+        "nothing_to_do": nothing.summary(),
+    }
+    if planning_only:
+        return found
+    dvc = [sys.executable, "-m", "dvc", "repro"]
+    timed(dvc, folder)
+    return found | {
+        "dvc_nothing_to_do": timed(dvc, folder).summary(),
+        "gathering": gather.summary(),
         "report_mb": round((folder / "results/report.html").stat().st_size / 1e6, 1),
         **_open(folder / "results/report.html"),
     }
@@ -70,8 +73,8 @@ def _pretend_recordings(folder: Path, real: Assessment, rng: np.random.Generator
                 path.touch()
 
 
-def _pretend_models(folder: Path, plan: str) -> None:
-    for outputs in re.findall(r"rule (?:severity|tremor_type)_\w+:\n.*\n\s+output: (.*)", plan):
+def _pretend_jobs(folder: Path, plan: str, rules: str) -> None:
+    for outputs in re.findall(rf"rule (?:{rules}):\n.*\n\s+output: (.*)", plan):
         for path in (folder / name for name in outputs.split(", ")):
             path.parent.mkdir(parents=True, exist_ok=True)
             if path.suffix:

@@ -67,11 +67,11 @@ def _compare(folder: Path, videos: list[Path], peer: str, options: list[str], ea
     one, two = runs
     return {
         "recordings": len(videos),
-        "library_s": round(library.seconds, 1),
-        "one_core_s": round(one.seconds, 1),
-        "two_cores_s": round(two.seconds, 1),
+        "library": library.summary(),
+        "one_core": one.summary(),
+        "two_cores": two.summary(),
         "overhead_s_per_recording": round((one.seconds - library.seconds) / len(videos), 2),
+        "overhead_cpu_s_per_recording": round((one.cpu_seconds - library.cpu_seconds) / len(videos), 2),
         "two_against_one": round(one.seconds / two.seconds, 2),
         "cores_used_of_one": round(one.cpu_seconds / one.seconds, 2),
-        "megabytes": one.megabytes,
     }

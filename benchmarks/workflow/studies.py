@@ -47,6 +47,9 @@ class Timing:
     output: str = ""
     megabytes: dict[str, int] = field(default_factory=dict)  # the peak of each rule's jobs, and of "main"
 
+    def summary(self) -> dict:
+        return {"s": round(self.seconds, 1), "cpu_s": round(self.cpu_seconds, 1), "mb": self.megabytes}
+
 
 def timed(command: list[str], folder: Path) -> Timing:
     """One whole process."""

@@ -3,9 +3,8 @@ cores: all
 keep-going: true
 show-failed-logs: true
 
-# A result's path holds the key of its data, settings and code, so Snakemake's own records add nothing.
+# A result's path holds the key of its data, settings and code, so other triggers add only needless reruns.
 rerun-triggers: mtime
-drop-metadata: true
 
 # After a kill the next run carries on by itself. pdscope holds a lock that ends with its process.
 rerun-incomplete: true

@@ -21,10 +21,9 @@ set-resources:
   severity_crop: {mem_mb: attempt * 1000, runtime: attempt * 30}
   poses: {mem_mb: attempt * 2000, runtime: attempt * 120}
   # Add slurm_partition to these two if the GPUs have a partition of their own. Without GPUs, delete `gpu`.
-  severity_train: {gpu: 1, mem_mb: attempt * 8000, runtime: attempt * 480}
+  severity_train: {gpu: 1, mem_mb: attempt * 6000, runtime: attempt * 480}
   alphapose: {gpu: 1, mem_mb: attempt * 16000, runtime: attempt * 30}
-  severity_baseline: {mem_mb: attempt * 2000, runtime: attempt * 60}
-  severity_analyse: {mem_mb: attempt * 4000, runtime: attempt * 60}
+  severity_analyse: {mem_mb: attempt * 3000, runtime: attempt * 30}
   tremor_type_model: {mem_mb: attempt * (1000 + 800 * threads), runtime: attempt * 720}
   shortform_analyse: {mem_mb: attempt * 2000, runtime: attempt * 60}
   shortform_stability: {mem_mb: attempt * 2000, runtime: attempt * 60}

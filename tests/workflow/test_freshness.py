@@ -94,11 +94,9 @@ def test_nothing_is_wider_than_a_phone(study, tab):
         assert tab.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_a_commit_and_timestamps_in_any_order_start_no_job(study, update):
+def test_a_commit_and_touching_a_video_start_no_job(study, update):
     study.commit()
-    stored = sorted((study.path / "results/store").rglob("*"), reverse=True)
-    for age, path in enumerate([study.path / "data/a.mp4", *stored]):
-        os.utime(path, (time.time() - age, time.time() - age))
+    (study.path / "data/a.mp4").touch()
     assert update() == {}
 
 
@@ -181,8 +179,11 @@ def kill_once_written(study, command, pattern):
     while written() <= before:
         assert run.poll() is None
         time.sleep(0.005)
+    os.killpg(run.pid, signal.SIGSTOP)
+    second = study.run(*ONE_CORE, check=False) if command == ONE_CORE else None
     os.killpg(run.pid, signal.SIGKILL)
     run.wait()
+    assert not second or (second.returncode and "another run is at work" in second.stderr)
 
 
 def test_bad_input_stops_the_run_before_any_job(study):

@@ -4,6 +4,8 @@ import csv
 import hashlib
 import importlib.metadata
 import json
+import os
+import time
 from dataclasses import replace
 
 import pytest
@@ -64,7 +66,10 @@ def test_a_fresh_clone_has_every_product_and_nothing_to_do(study, clone):
         *("tremor_type/models/*/*/folds.json", "tremor_type/models/*/*/*.safetensors", "shortform/*/top.csv"),
     ]:
         assert any(name.match(pattern) for name in stored(clone)), pattern
-    assert clone.build() == {}
+    for direction in 1, -1:  # so that each file is once newer, and once older, than each other
+        for place, file in enumerate(sorted((clone.path / "results/store").rglob("*"))):
+            os.utime(file, (time.time() + direction * place,) * 2)
+        assert clone.build() == {}
     assert clone.results() == study.results()
 
 

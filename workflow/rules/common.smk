@@ -22,11 +22,10 @@ def or_exit(action, *arguments):
 
 def settled(path):
     """A keyed file is right if it exists, so its timestamp must start no job."""
-    return (
-        ancient(path)
-        if str(path).startswith((f"{STORE}/", f"{JOBS}/", f"{BATCHES}/"))
-        else flag(path, "timed")
-    )
+    if callable(path):  # Snakemake asks again for each path that it gives
+        return path
+    keyed = str(path).startswith((f"{STORE}/", f"{JOBS}/", f"{BATCHES}/"))
+    return flag(path, "ancient" if keyed else "timed")
 
 
 study = (
