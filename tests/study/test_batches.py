@@ -53,7 +53,7 @@ def test_a_batch_waits_for_what_it_reads_and_other_paths_pass_through():
     clips = [steps.order("crop", job("c"), each.with_suffix(".clip"), reads=[each]) for each in tracks]
     tracks[0].touch()
     cropping, other = steps.awaited([*clips, Path("other")], 1)
-    [tracking] = steps.awaited(steps.reads(cropping.stem), 1)
+    [tracking] = steps.awaited(steps.needs(cropping.stem), 1)
     assert (size(cropping), size(tracking), tracking.suffix, other) == (2, 1, ".track", Path("other"))
 
 

@@ -48,7 +48,6 @@ inputflags:
 
 wildcard_constraints:
     key="[0-9a-f]{20}",
-    track="[0-9a-f]{20}",
     batch="[0-9]+-[0-9a-f]{20}",
 
 

@@ -1,4 +1,4 @@
-from pdscope.study.poses import ALPHAPOSE, KEPT_VIDEOS, PASSING_VIDEOS, POSES
+from pdscope.study.poses import ALPHAPOSE, KEPT_VIDEOS, PASSING_VIDEOS
 
 KEEP = settings.tremor_type.keep_magnified
 MAGNIFIED = (KEPT_VIDEOS if KEEP else PASSING_VIDEOS) / "{key}.mp4"
@@ -16,7 +16,7 @@ use rule track as poses with:
         LOGS / "poses" / "{batch}.log",
 
 
-# Read the pose files that the sheet names.
+# Read the pose files that the sheet names, or that AlphaPose wrote.
 use rule track as read_poses with:
     output:
         touch(BATCHES / "{batch}.read_poses"),
@@ -35,10 +35,8 @@ rule magnify:
     conda:
         ENVIRONMENT
     threads: 1
-    params:
-        kind="MagnifyJob",
     script:
-        "../scripts/poses.py"
+        "../scripts/magnify.py"
 
 
 rule alphapose:
@@ -59,15 +57,3 @@ rule alphapose:
     threads: 4
     script:
         "../scripts/alphapose.py"
-
-
-use rule magnify as read_alphapose with:
-    input:
-        job=ancient(JOBS / "{key}.json"),
-        found=ancient(ALPHAPOSE / "{shown}-{track}.json"),
-    output:
-        POSES / "alphapose" / "{shown}-{track}-{key}.npz",
-    log:
-        LOGS / "poses" / "{shown}-{track}-{key}.log",
-    params:
-        kind="PoseFileJob",

@@ -20,7 +20,7 @@ checkpoint demo_cohort:
 rule track:
     """Decode a batch of videos and follow their hands. Every per-recording step runs as this one does."""
     input:
-        lambda wildcards: made(study.steps.reads(wildcards.batch)),
+        lambda wildcards: made(study.steps.needs(wildcards.batch)),
         batch=BATCHES / "{batch}.json",
     output:
         touch(BATCHES / "{batch}.track"),

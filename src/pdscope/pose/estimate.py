@@ -7,6 +7,7 @@ shared among threads, and a view that holds still adds no jitter of its own to t
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from itertools import chain
 from pathlib import Path
 from queue import SimpleQueue
@@ -109,8 +110,6 @@ _Row = tuple[float, np.ndarray, np.ndarray]
 
 def _read_each(views: Iterable[tuple[Frame, BodyAxis | None]], threads: int) -> Iterator[_Row]:
     readers: SimpleQueue[BodyReader] = SimpleQueue()
-    for _ in range(threads):
-        readers.put(BodyReader())
 
     def read(frame: Frame, view: BodyAxis | None) -> _Row:
         reader = readers.get()
@@ -125,7 +124,10 @@ def _read_each(views: Iterable[tuple[Frame, BodyAxis | None]], threads: int) -> 
         return frame.time_s, joints, hands
 
     waiting: deque[Future[_Row]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
+    with ExitStack() as stack:
+        for _ in range(threads):
+            readers.put(stack.enter_context(closing(BodyReader())))
+        pool = stack.enter_context(ThreadPoolExecutor(threads))
         for frame, view in views:
             waiting.append(pool.submit(read, frame, view))
             if len(waiting) > 4 * (threads - 1):  # given one thread, decoding waits for the model

@@ -93,6 +93,10 @@ class BodyReader:
             self._model = SolutionBase(graph_config=_LANDMARKER, outputs=["joints"])
             self._model.process({"image": np.zeros((8, 8, 3), np.uint8), "roi": NormalizedRect(**_WHOLE)})
 
+    def close(self) -> None:
+        """Free the model's memory and threads, which dropping it does not."""
+        self._model.close()
+
     def read(self, frame: Frame, axis: BodyAxis) -> tuple[Skeleton, np.ndarray] | None:
         """The body seen from the front, and (2 sides, 4 hand points, 3) of x, y and visibility."""
         region, roi = _surroundings(frame, axis)

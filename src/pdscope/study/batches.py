@@ -27,6 +27,7 @@ class _Order:
     job: BaseModel
     reads: Sequence[Path]
     writes: Sequence[Path]
+    needs: Sequence[Path]
     per_batch: int
     batch: Path | None = None
 
@@ -48,16 +49,25 @@ class Steps:
 
     def __init__(self) -> None:
         self._orders: dict[Path, _Order] = {}
-        self._reads: dict[str, list[Path]] = {}
+        self._needs: dict[str, list[Path]] = {}
 
     def __reduce__(self) -> tuple[type, tuple]:
         return Steps, ()  # a study that is handed to a job leaves its orders behind
 
     def order(
-        self, rule: str, job: BaseModel, *writes: Path, reads: Sequence[Path] = (), per_batch: int = 16
+        self,
+        rule: str,
+        job: BaseModel,
+        *writes: Path,
+        reads: Sequence[Path] = (),
+        after: Sequence[Path] = (),
+        per_batch: int = 16,
     ) -> Path:
-        """Say that `job.run(*reads, *writes, threads)` makes these files. Returns the first."""
-        order = _Order(rule, job, reads, writes, per_batch)
+        """Say that `job.run(*reads, *writes, threads)` makes these files, and return the first.
+
+        It also waits for `after`: files that the job knows of by itself.
+        """
+        order = _Order(rule, job, reads, writes, [*reads, *after], per_batch)
         for path in writes:
             self._orders.setdefault(path, order)
         return writes[0]
@@ -74,12 +84,12 @@ class Steps:
         inputs = (order.batch if order else path for path, order in found.items())
         return list(dict.fromkeys(filter(None, inputs)))
 
-    def reads(self, batch: str) -> list[Path]:
+    def needs(self, batch: str) -> list[Path]:
         """The stored files that a batch needs."""
-        return self._reads.get(batch, [])
+        return self._needs.get(batch, [])
 
     def _divide(self, orders: list[_Order], cores: int) -> None:
-        self.awaited((path for order in orders for path in order.reads), cores)
+        self.awaited((path for order in orders for path in order.needs), cores)
         total = len(orders)
         count = min(total, cores * math.ceil(total / orders[0].per_batch / cores))
         for index in range(count):
@@ -100,7 +110,7 @@ class Steps:
         write_text(BATCHES / f"{name}.json", text)
         done = BATCHES / f"{name}.{orders[0].rule}"
         done.unlink(missing_ok=True)  # from an earlier run, whose files have gone since
-        self._reads[name] = [path for order in orders for path in order.reads]
+        self._needs[name] = [path for order in orders for path in order.needs]
         for order in orders:
             order.batch = done
 

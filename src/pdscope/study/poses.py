@@ -64,7 +64,8 @@ class AlphaPose:
         job = AlphaPoseJob(**_video(study, recording, whole=True), folder=self._folder, command=self._command)
         name = f"{shown}-{_order(job, 'pdscope.pose.alphapose', self._key, shown)}"
         reading = PoseFileJob(**_video(study, recording), file=ALPHAPOSE / f"{name}.json")
-        return POSES / "alphapose" / f"{name}-{_order(reading, 'pdscope.pose.files', name)}.npz"
+        stored = POSES / "alphapose" / f"{_key(reading, 'pdscope.pose.files', name)}.npz"
+        return study.steps.order("read_poses", reading, stored, after=[reading.file])
 
 
 def estimator_of(file: Path) -> Estimator:
@@ -79,7 +80,7 @@ def _video(study: Study, recording: Recording, whole: bool = False) -> dict:
     return {"video": recording.path, "digest": study.sheet.digests[recording.path], "options": options}
 
 
-def _order(job: PoseFileJob | MagnifyJob | AlphaPoseJob, module: str, *more: str) -> str:
+def _order(job: MagnifyJob | AlphaPoseJob, module: str, *more: str) -> str:
     return order_job(job, _key(job, module, *more))
 
 
