@@ -67,7 +67,7 @@ severity:
   exaggeration: 30  # paper
   bootstraps: 2000
   demo:  # NOT the paper's: with `recordings: demo` these replace the values under `training`
-    epochs: 40
+    epochs: 30
     window_frames: 32
     learning_rate: 0.001
 

@@ -41,7 +41,7 @@ def kappas(models: Json) -> Markup:
 
 def matrices(counts: dict[str, list[list[int]]], names: Sequence[str]) -> Markup:
     """One for each model, shaded by the share of the clinician's row."""
-    figure, panels = new_figure((FULL[0], 2.75), ncols=len(counts), squeeze=False)
+    figure, panels = new_figure((FULL[0], 2.5), ncols=len(counts), squeeze=False)
     for axes, (model, matrix) in zip(panels[0], counts.items(), strict=True):
         shares = np.array(matrix) / np.maximum(np.sum(matrix, 1, keepdims=True), 1)
         places = range(len(names))
@@ -49,7 +49,7 @@ def matrices(counts: dict[str, list[list[int]]], names: Sequence[str]) -> Markup
         for (y, x), count in np.ndenumerate(matrix):
             if count:
                 axes.text(
-                    x, y, count, ha="center", va="center", color="white" if shares[y, x] > 0.65 else INK
+                    x, y, count, ha="center", va="center", color="white" if shares[y, x] > 0.6 else INK
                 )
         axes.set_xticks(places, names)
         axes.set_yticks(places, names)
@@ -177,7 +177,7 @@ def visibility(tasks: Sequence[Json]) -> Markup:
         axes.plot(place + spread, task["values"], "o", color=GREY if place else BLUE, **style)
         axes.hlines(np.mean(task["values"]), place - 0.25, place + 0.25, INK, zorder=3)
     axes.set_xticks(range(len(tasks)), [task["task"] for task in tasks])
-    axes.set(ylabel="Visibility of the hand points", xlim=(-0.6, len(tasks) - 0.4))
+    axes.set(ylabel="Visibility of the hand points (0 to 1)", xlim=(-0.6, len(tasks) - 0.4))
     axes.grid(False, axis="x")
     return svg(figure)
 

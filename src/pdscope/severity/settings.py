@@ -47,7 +47,7 @@ class ForestSettings(Strict):
 class ReducedSettings(Strict):
     """What the demo changes, so that it trains in minutes."""
 
-    epochs: PositiveInt = 40
+    epochs: PositiveInt = 30
     window_frames: int | None = Field(default=32, ge=16)
     learning_rate: PositiveFloat = 1e-3
 
