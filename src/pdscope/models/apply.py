@@ -88,7 +88,7 @@ class Verdict(Card):
     def record(self) -> str:
         """Its held-out scores, in words."""
         scores = [
-            f"{name.replace('_', ' ')} {value:.4g}"
+            f"{name.replace('_', ' ')} {round(value, 2):g}"
             for name, value in self.scores.items()
             if value is not None
         ]
