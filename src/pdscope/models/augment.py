@@ -1,7 +1,7 @@
 """The augmentations of Duque-Quiceno et al. 2024 (Table 6). One draw holds for all frames of a clip."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import cv2
 import numpy as np
@@ -9,6 +9,7 @@ from numba import njit
 
 from pdscope.models.settings import AugmentationSettings
 
+Single = Any  # a float32, which mypy cannot follow through min and max
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
@@ -47,7 +48,7 @@ class Augmentation:
         brightened = np.minimum(np.arange(256, dtype=np.float32) * np.float32(self.brightness / 255), 1)
         pixels = cv2.LUT(clip.reshape(-1, side, 3), brightened)
         grey = np.dot(cv2.mean(pixels)[:3], _LUMA)  # of the whole clip, so that contrast adds no flicker
-        _jitter(pixels.reshape(-1), *np.float32([grey, self.contrast, self.saturation, 6 * self.hue]))
+        _jitter(pixels.reshape(-1), *map(np.float32, [grey, self.contrast, self.saturation, 6 * self.hue]))
         return _warp(pixels.reshape(frames, -1), *self._taps(side)).reshape(clip.shape)
 
     def _taps(self, side: int) -> tuple[np.ndarray, np.ndarray]:
@@ -63,13 +64,13 @@ class Augmentation:
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _jitter(rgb: np.ndarray, mean: float, contrast: float, saturation: float, sixths: float) -> None:
+def _jitter(rgb: np.ndarray, mean: Single, contrast: Single, saturation: Single, sixths: Single) -> None:
     zero, one, two, four, six = np.float32(0), np.float32(1), np.float32(2), np.float32(4), np.float32(6)
 
-    def blend(value: float, towards: float, factor: float) -> float:
+    def blend(value: Single, towards: Single, factor: Single) -> Single:
         return min(max(towards + factor * (value - towards), zero), one)
 
-    def faded(sector: float) -> float:
+    def faded(sector: Single) -> Single:
         sector -= six * np.floor(sector / six)
         return min(max(min(sector, four - sector), zero), one)
 

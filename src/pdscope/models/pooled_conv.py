@@ -102,7 +102,7 @@ def _pool(unpooled: np.ndarray, pool: int, pooled: np.ndarray, winners: np.ndarr
             pooled[t, y, x, channel] = winners[t, y, x, channel] = 0
         for place in range(4 * pool):
             at_t, at_y, at_x = t * pool + (place >> 2), 2 * y + (place >> 1 & 1), 2 * x + (place & 1)
-            keep_larger(
+            keep_larger(  # type: ignore[call-arg]  # numba supplies the first argument
                 unpooled,
                 ((at_t * unpooled.shape[1] + at_y) * unpooled.shape[2] + at_x) * CHANNELS,
                 pooled,

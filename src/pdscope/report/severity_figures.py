@@ -48,9 +48,7 @@ def matrices(counts: dict[str, list[list[int]]], names: Sequence[str]) -> Markup
         axes.pcolormesh(places, places, shares, cmap=_SHADES, vmin=0, vmax=1, edgecolors="white", linewidth=2)
         for (y, x), count in np.ndenumerate(matrix):
             if count:
-                axes.text(
-                    x, y, count, ha="center", va="center", color="white" if shares[y, x] > 0.6 else INK
-                )
+                axes.text(x, y, count, ha="center", va="center", color="white" if shares[y, x] > 0.6 else INK)
         axes.set_xticks(places, names)
         axes.set_yticks(places, names)
         axes.set(xlabel=NAMES[model], aspect=1, ylim=(len(names) - 0.5, -0.5))
@@ -154,7 +152,8 @@ def embedding(found: Json, classes: Sequence[str]) -> Markup:
                 f"{h['participant']}, {h['hand']}: clinician {name}, model {h['conv_lstm']}" for h in hands
             ]
             style = {"color": colours[label], "marker": _MARKERS[label % len(_MARKERS)], "label": name}
-            linked_dots(axes, *points[rows].T, [hand["page"] for hand in hands], tips, zorder=3, **style)
+            x, y = points[rows].T
+            linked_dots(axes, x, y, [hand["page"] for hand in hands], tips, zorder=3, **style)
     for each in found["envelopes"]:
         edge = (
             each["centre"]

@@ -32,7 +32,7 @@ class Analysis:
         self.tested = {
             name: np.isin(self.people, fold.test) & self.studied for name, fold in split.all.items()
         }
-        self.predictions = {
+        self.predictions: dict[str, Predictions] = {
             model: self._predictions(model, [fold.name for fold in split.folds])
             for model in self.settings.models
         }

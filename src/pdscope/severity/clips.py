@@ -79,7 +79,7 @@ def _spine_px(body: Skeleton) -> float:
 
 
 def save_clips(clips: Clips, path: Path) -> None:
-    arrays = {side: clip for side, clip in clips.items() if not isinstance(clip, str)}
+    arrays = {str(side): clip for side, clip in clips.items() if not isinstance(clip, str)}
     reasons = {side: clip for side, clip in clips.items() if isinstance(clip, str)}
     path.write_bytes(save(arrays, {"pdscope": json.dumps({"version": FORMAT_VERSION, "reasons": reasons})}))
 

@@ -45,7 +45,7 @@ def path_features(path: np.ndarray, fps: float, half_width_hz: float) -> list[fl
     power = (np.abs(np.fft.rfft(path - path.mean(0), axis=0)[1:]) ** 2).sum(1) + 1e-30
     mean_hz = hz @ power / power.sum()
     near = power[np.abs(hz - mean_hz) <= half_width_hz].sum() / power.sum()
-    return [swings.mean(), np.percentile(swings, 90), hz[power.argmax()], mean_hz, near]
+    return [swings.mean(), float(np.percentile(swings, 90)), hz[power.argmax()], mean_hz, near]
 
 
 def hand_visibility(poses: PoseSequence) -> float:

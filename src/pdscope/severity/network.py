@@ -32,7 +32,7 @@ def prepare(pixels: np.ndarray, inputs: str) -> Tensor:
 
     `movement` adds each frame's change, enlarged. The first layer could learn that filter, but only slowly.
     """
-    colour = np.float32(cv2.mean(pixels.reshape(-1, *pixels.shape[2:]))[:3])
+    colour = np.array(cv2.mean(pixels.reshape(-1, *pixels.shape[2:]))[:3], np.float32)
     clip = torch.from_numpy(pixels - np.tile(colour, (*pixels.shape[1:3], 1)))
     gain = _CHANGE_GAIN if inputs == "movement" else 0
     return (clip[1:] * (_PICTURE_GAIN + gain)).sub_(clip[:-1], alpha=gain)

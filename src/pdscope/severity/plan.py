@@ -70,7 +70,8 @@ class SeverityPlan:
     @cached_property
     def answers(self) -> dict[str, list[Path]]:
         """Each trained model's predictions: a file for each fold of the network, one for a baseline."""
-        settings, found = self.hands.settings, {}
+        settings = self.hands.settings
+        found: dict[str, list[Path]] = {}
         shared = self.folds, self.hands.scale, settings.task, settings.class_starts, versions(*_LIBRARIES)
         for model in settings.models if self.runs else ():
             if model == "conv_lstm":

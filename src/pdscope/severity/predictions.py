@@ -26,7 +26,8 @@ class Predictions:
 def combine(model: str, answers: Iterable[Answers], hands: Hands) -> Predictions:
     """A test hand has one fold's answer. A hand outside the folds has the mean of them all."""
     total = np.zeros((len(hands.each()), len(hands.settings.classes)))
-    votes, reasons = np.zeros(len(total)), {}
+    votes = np.zeros(len(total))
+    reasons: dict[int, str] = {}
     for fold in answers:
         reasons |= fold.failures
         for row, probabilities in fold.probabilities.items():

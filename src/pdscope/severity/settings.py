@@ -11,7 +11,7 @@ from pdscope.models.settings import AugmentationSettings, Strict, TrainingSettin
 Model = Literal["conv_lstm", "random_forest", "measured", "ordinal"]
 MODELS: tuple[Model, ...] = ("conv_lstm", "random_forest", "measured", "ordinal")
 LEARNERS = ("conv_lstm", "random_forest", "ordinal")
-NAMES = dict(zip(MODELS, ("Conv-LSTM", "Random forest", "Measured", "Ordinal"), strict=True))
+NAMES: dict[str, str] = dict(zip(MODELS, ("Conv-LSTM", "Random forest", "Measured", "Ordinal"), strict=True))
 
 
 def choose(model: str, probabilities: np.ndarray) -> np.ndarray:
