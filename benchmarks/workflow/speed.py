@@ -48,7 +48,7 @@ def labelled(folder: Path, count: int, seed: int) -> dict:
     params = YAML().load(folder / "params.yaml")
     params["severity"]["folds"] = 3
     YAML().dump(params, folder / "params.yaml")
-    until = ["--until", "track", "measure", "severity_crop", "poses"]
+    until = ["--until", "measure", "severity_crop", "poses"]
     return _compare(folder, videos, EVERY_STEP, until, {"tracks": 1, "findings": 2, "clips": 1, "poses": 2})
 
 

@@ -70,6 +70,7 @@ def _watch_memory(main: psutil.Process, peaks: dict[str, int]) -> None:
             for process in main, *main.children(recursive=True):
                 log = Path(f"/proc/{process.pid}/fd/2").readlink()  # results/logs/RULE/...
                 peak_kb = Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]
-                rule = log.parent.name if log.parent.parent.name == "logs" else "main"
-                peaks[rule] = max(peaks.get(rule, 0), int(peak_kb) // 1024)
+                if process is main or log.parent.parent.name == "logs":
+                    rule = "main" if process is main else log.parent.name
+                    peaks[rule] = max(peaks.get(rule, 0), int(peak_kb) // 1024)
         time.sleep(0.25)

@@ -16,6 +16,7 @@ default-resources:
   runtime: attempt * 30
 
 set-resources:
+  demo_cohort: {mem_mb: attempt * 4000}
   track: {mem_mb: attempt * 1500, runtime: attempt * 30}
   measure: {mem_mb: attempt * 1000, runtime: attempt * 15}
   severity_crop: {mem_mb: attempt * 1000, runtime: attempt * 30}

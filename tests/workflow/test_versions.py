@@ -5,12 +5,14 @@ import hashlib
 import importlib.metadata
 import json
 import os
+import re
 import time
 from dataclasses import replace
 
 import pytest
 
 DECODING = {"track", "severity_crop", "poses", "magnify"}
+TRAINING = {"severity_train", "tremor_type_model", "shortform_analyse"}
 RATE = "severity.training.learning_rate"
 
 
@@ -87,6 +89,24 @@ def test_an_experiment_on_the_learning_rate_decodes_no_video_and_can_be_compared
     points = plots["data"]["results/plots/severity_learning.json"][0]["content"]["data"]["values"]
     losses = {point["rev"]: point["loss"] for point in points}
     assert losses["HEAD"] != losses["workspace"]
+
+
+def test_moving_rerating_and_adding_a_video_plan_only_what_they_must(study, film):
+    def planned(old, new):
+        sheet.write_text(sheet.read_text().replace(old, new))
+        plan = study.run("snakemake", "--dry-run").stdout
+        jobs = re.findall(
+            r"^rule (\w+):\n(?:    (?!wildcards).*\n)*(?:    wildcards: batch=(\d+))?", plan, re.M
+        )
+        return {rule: size for rule, size in jobs if rule in {*DECODING, *TRAINING}}
+
+    sheet = study.path / "data/recordings.csv"
+    (study.path / "data/0.mp4").rename(study.path / "data/moved.mp4")
+    assert planned("0.mp4", "moved.mp4") == {}
+    assert planned("P1,2,0", "P1,2,1").keys() == {"severity_train"}
+    film(study.path / "data/new.mp4", 9, 6)
+    added = planned("moved.mp4", "new.mp4,P9,1,0,PT\nmoved.mp4")
+    assert [added[rule] for rule in ("track", "severity_crop", "poses")] == ["1"] * 3
 
 
 @pytest.mark.slow

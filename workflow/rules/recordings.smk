@@ -26,6 +26,7 @@ rule track:
         touch(BATCHES / "{batch}.track"),
     log:
         LOGS / "track" / "{batch}.log",
+    priority: 1  # so that the short jobs are left to fill idle cores at the end
     conda:
         ENVIRONMENT
     threads: 1

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import cohen_kappa_score
 
 RATINGS = range(5)
 FEWEST_HANDS = 10  # for a statistic of agreement
@@ -68,6 +67,8 @@ def agreement(hands: pd.DataFrame, same_scale: bool) -> dict[str, float]:
         return {}
     scores = {"hands": len(hands), "spearman": hands[SIZE].corr(hands.clinician_rating, method="spearman")}
     if same_scale:
+        from sklearn.metrics import cohen_kappa_score  # slow to import, and many studies do without
+
         clinician, measured = hands.clinician_rating.astype(int), hands.rating.astype(int)
         scores["kappa"] = cohen_kappa_score(clinician, measured, labels=RATINGS, weights="linear")
         scores["exact"] = (clinician == measured).mean()
