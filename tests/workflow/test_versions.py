@@ -69,8 +69,8 @@ def test_a_fresh_clone_has_every_product_and_nothing_to_do(study, clone):
     ]:
         assert any(name.match(pattern) for name in stored(clone)), pattern
     for direction in 1, -1:  # so that each file is once newer, and once older, than each other
-        for place, file in enumerate(sorted((clone.path / "results/store").rglob("*"))):
-            os.utime(file, (time.time() + direction * place,) * 2)
+        for place, file in enumerate(sorted((clone.path / "results").rglob("*"))):
+            os.utime(file, (time.time() - 3600 + direction * place,) * 2)
         assert clone.build() == {}
     assert clone.results() == study.results()
 

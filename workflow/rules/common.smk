@@ -96,7 +96,8 @@ def stored_as(name):
 
 def published_files():
     """What lies beside the report in this study."""
-    return [RESULTS / name for name in PUBLISHED | PUBLISHED_FOLDERS if stored_as(name)]
+    names = [name for name in PUBLISHED | PUBLISHED_FOLDERS if stored_as(name)]
+    return [RESULTS / name for name in (*names, "pages")]
 
 
 def withdrawn_files():
@@ -113,8 +114,10 @@ def copy_stamp(name):
     return files.stamp(name, lambda: files.is_copy(stored_as(name), RESULTS / name))
 
 
-def report_stamp():
-    is_current = lambda: files.is_copy(
+def report_is_current():
+    complete = (
+        all(path.exists() for path in published_files()) and not withdrawn_files()
+    )
+    return complete and files.is_copy(
         stored_report() / "report.html", RESULTS / "report.html"
     )
-    return files.stamp("report.html", lambda: is_current() and not withdrawn_files())

@@ -56,10 +56,9 @@ use rule publish as publish_folder with:
 rule publish_report:
     """Publish the report after all that it links to, and withdraw what the study no longer has."""
     input:
-        lambda _: published_files(),
-        rules.pages.output,
+        lambda _: ancient(published_files()),
         stored=lambda _: stored_report() / "report.html",
-        stamp=lambda _: report_stamp(),
+        stamp=lambda _: files.stamp("report.html", report_is_current),
     output:
         RESULTS / "report.html",
     log:
