@@ -110,6 +110,7 @@ def test_a_frequency_with_an_alias_in_the_band_is_missing(fps, hz, expected):
 def test_what_may_be_tremor_or_hide_it_is_not_rated_zero():
     doubtful = {
         "no one steady rhythm": tracks(lambda time: sine(20, 4.5)(time) + sine(14, 7.3)(time)),
+        "moves by": tracks(lambda time: (sine(40, 4.5)(time) + sine(30, 7.3)(time)) * (time > 8)),
         "may be hidden": replace(tracks(sine(0)), sure=np.zeros((10, 2), bool)),
         "would look like a slow movement": tracks(sine(3, 11.8), fps=14),
     }

@@ -222,7 +222,7 @@ def _settle(frame: Frame, axis: BodyAxis, rounds: int) -> Body | None:
 
 def _place_hand(frame: Frame, skeleton: Skeleton, side: str) -> HandPlace | None:
     """Look closely for a hand where the body model puts it, and settle for that place if none is made out."""
-    wrist, knuckles = ARMS[side][2:]
+    elbow, wrist, knuckles = ARMS[side][1:]
     other = skeleton.points[ARMS["right" if side == "left" else "left"][3]]
     centre, length = skeleton.points[knuckles], 0.42 * _body_px(skeleton)
     if (np.abs(centre - np.array(frame.size) / 2) > np.array(frame.size) / 2 + length / 2).any():
@@ -231,13 +231,17 @@ def _place_hand(frame: Frame, skeleton: Skeleton, side: str) -> HandPlace | None
     def gap(hand: Hand, point: np.ndarray = centre) -> float:
         return float(np.linalg.norm(hand.centre - point))
 
-    region = Region.around(centre, 1.4 * length, frame.size, Region.step_for(length, 80))
-    own = [
-        hand
-        for hand in find_hands(frame, region)
-        if gap(hand) < min(length, gap(hand, other)) and 0.5 < hand.length_px / length < 2.2
-    ]
-    if own:
-        place = HandPlace.of(min(own, key=gap))  # a hand that points at the camera passes for a small one
-        return replace(place, length_px=max(place.length_px, 0.9 * length))
+    # The body model can draw an arm that points at the camera too long, so look nearer the elbow too.
+    for around in (centre, (centre + skeleton.points[elbow]) / 2):
+        region = Region.around(around, 1.4 * length, frame.size, Region.step_for(length, 80))
+        own = [
+            hand
+            for hand in find_hands(frame, region)
+            if gap(hand, around) < length
+            and gap(hand) < gap(hand, other)
+            and 0.5 < hand.length_px / length < 2.2
+        ]
+        if own:
+            place = HandPlace.of(min(own, key=gap))  # a hand that points at the camera passes for a small one
+            return replace(place, length_px=max(place.length_px, 0.9 * length))
     return HandPlace(centre, skeleton.points[wrist], length) if skeleton.shows([wrist]) else None

@@ -9,7 +9,7 @@ from pdscope.tremor import evidence
 from pdscope.tremor.movement import Movement, largest_movement
 from pdscope.tremor.options import MeasurementSettings, RecordingOptions
 from pdscope.tremor.posture import Posture, find_postures, held_s, stretches
-from pdscope.tremor.rating import SLIGHT_CM, rate_tremor
+from pdscope.tremor.rating import SLIGHT_CM, THRESHOLDS_CM, rate_tremor
 from pdscope.tremor.result import SIDES, Assessment, Evidence, HandAssessment, Side
 from pdscope.tremor.rhythm import spectrum
 from pdscope.tremor.scale import Scale, find_scale
@@ -177,8 +177,9 @@ class _Hand:
         """Why a hand in which no rhythm was found still cannot be rated 0."""
         if self._settings.min_signal_to_noise * floor_cm > SLIGHT_CM:
             return f"the noise floor of {floor_cm:.2f} cm is too high to have shown a slight tremor"
-        if (usual_cm := np.median(movement.joined("sustained")) / self.px_per_cm) > SLIGHT_CM:
-            return f"it moves by {usual_cm:.1f} cm in the tremor band, but in no one steady rhythm"
+        sustained_cm = movement.joined("sustained") / self.px_per_cm
+        if np.median(sustained_cm) > SLIGHT_CM or sustained_cm.max() > THRESHOLDS_CM[0]:
+            return f"it moves by {sustained_cm.max():.1f} cm in the tremor band, but in no one steady rhythm"
         if round(self._rate, 1) < BAND_HZ[0] + BAND_HZ[1] - 0.1:
             return f"at {self._rate:.3g} frames per second, a fast tremor would look like a slow movement"
         return None
