@@ -6,8 +6,8 @@ show-failed-logs: true
 # A result's path holds the key of its data, settings and code, so other triggers add only needless reruns.
 rerun-triggers: mtime
 
-# After a kill the next run carries on by itself. pdscope holds a lock that ends with its process.
-rerun-incomplete: true
+# After a kill the next run carries on: stored files are whole, and pdscope's own lock ends with its process.
+ignore-incomplete: true
 nolock: true
 
 scheduler: greedy

@@ -10,6 +10,7 @@ import shutil
 import signal
 import subprocess
 import time
+from base64 import urlsafe_b64encode
 
 import pytest
 
@@ -134,6 +135,19 @@ def test_restored_results_of_other_settings_are_not_taken_for_fresh(study, updat
     assert study.metrics["measurement"]["hands_with_tremor"] == 2
     os.utime(study.path / "results/metrics.json", (time.time() + 3600,) * 2)  # as from a clock that is ahead
     assert update()["track"] == 0
+    assert study.results() == fresh
+
+
+@pytest.mark.parametrize("options", [(), ("--forcerun", "cohort"), ("--workflow-profile", "none")])
+def test_a_job_that_is_forced_or_was_cut_off_hides_no_stale_result(study, options):
+    fresh, marks = study.results(), study.path / ".snakemake/incomplete"
+    for table in study.path.glob("results/store/cohort/*/measurements.csv") if not options else ():
+        (marks / urlsafe_b64encode(bytes(table.relative_to(study.path))).decode()).write_text("{}")
+    for name in "measurements.csv", "metrics.json", "report.html":
+        (study.path / "results" / name).write_text("stale")
+    study.build(*SNAKEMAKE, *options)
+    for mark in list(marks.iterdir()):
+        mark.unlink()
     assert study.results() == fresh
 
 

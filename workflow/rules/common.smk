@@ -2,6 +2,7 @@ import re
 import sys
 from pathlib import Path
 
+from snakemake.settings.enums import RerunTrigger
 from snakemake.utils import available_cpu_count
 
 from pdscope.errors import InputError
@@ -20,12 +21,24 @@ def or_exit(action, *arguments):
         sys.exit(f"error: {error}")
 
 
+def only_missing_files_start_jobs():
+    """Once a job has any other reason to run, Snakemake overlooks whatever follows it by an `ancient` input."""
+    asked = workflow.dag_settings
+    forced = asked.forceall or asked.forcerun or not workflow.dag.ignore_incomplete
+    return not forced and workflow.rerun_triggers == {RerunTrigger.MTIME}
+
+
 def settled(path):
-    """A keyed file is right if it exists, so its timestamp must start no job."""
+    """A keyed file is right if it exists, so its timestamp need start no job."""
     if callable(path):  # Snakemake asks again for each path that it gives
         return path
-    keyed = str(path).startswith((f"{STORE}/", f"{JOBS}/", f"{BATCHES}/"))
-    return flag(path, "ancient" if keyed else "timed")
+    described = str(path).startswith((f"{JOBS}/", f"{BATCHES}/"))
+    stored = (
+        str(path).startswith(f"{STORE}/")
+        and workflow.dag is not None
+        and only_missing_files_start_jobs()
+    )
+    return flag(path, "ancient" if described or stored else "timed")
 
 
 study = (

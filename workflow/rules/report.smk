@@ -56,7 +56,7 @@ use rule publish as publish_folder with:
 rule publish_report:
     """Publish the report after all that it links to, and withdraw what the study no longer has."""
     input:
-        lambda _: ancient(published_files()),
+        lambda _: (ancient if report_is_current() else list)(published_files()),
         stored=lambda _: stored_report() / "report.html",
         stamp=lambda _: files.stamp("report.html", report_is_current),
     output:
