@@ -84,6 +84,13 @@ def test_dropped_frames_do_not_change_the_frequency():
     assert (gain, strongest) == (pytest.approx(5, rel=0.15), pytest.approx(5, abs=0.05))
 
 
+@pytest.mark.parametrize(("first", "later"), [(30, 15), (30, 20), (15, 30), (30, 60), (60, 30)])
+def test_the_gain_holds_after_the_rate_has_changed(first, later):
+    times = np.arange(5 * later) / later
+    assert magnified_sine(5, first, times)[0] == pytest.approx(5, rel=0.12)
+    assert magnified_sine(1.5, first, times)[0] == pytest.approx(1, abs=0.3)
+
+
 def test_a_still_picture_stays_as_it_is_from_the_first_frame_to_the_last():
     still = filmed(block, [0], 0, 5)[0]
     output = magnify(lambda: (still._replace(time_s=n / 30) for n in range(60)), 30, Magnification())
@@ -155,10 +162,39 @@ def test_the_command_overwrites_no_other_video_and_leaves_nothing_after_a_refusa
     other.write_bytes(video.read_bytes())
     refusals = {
         "is the video itself": (other, other, "--force"),
-        "is not a magnified video": (video, other),
+        "is not a magnified copy": (video, other),
         "Nyquist": (video, tmp_path / "new.mp4", "--band", 10, 20),
     }
     for message, arguments in refusals.items():
         done = command(*arguments)
         assert done.returncode and message in done.stderr and "Traceback" not in done.stderr
     assert list(tmp_path.iterdir()) == [other] and other.read_bytes() == video.read_bytes()
+
+
+def test_a_result_is_replaced_only_by_another_of_the_same_video(video, tmp_path):
+    other, output = tmp_path / "other.mp4", tmp_path / "out.mp4"
+    write_magnified(video, other, Magnification(gain=0))
+    write_magnified(video, output, Magnification(gain=1))
+    before = output.read_bytes()
+    assert "--force" in command(other, output).stderr and output.read_bytes() == before
+    assert command(video, output).returncode == 0 and output.read_bytes() != before
+
+
+def test_a_turned_video_of_odd_size_and_uneven_rate_is_shown_as_it_was(tmp_path):
+    times = np.cumsum([0] + [3] * 10 + [5] * 10)
+    stored = np.add.outer(np.arange(99), np.arange(131)).astype(np.uint8)
+    with av.open(tmp_path / "in.mp4", "w") as container:
+        stream = container.add_stream("libx264", 100, {"crf": "0", "preset": "ultrafast"})
+        stream.height, stream.width, stream.pix_fmt = *stored.shape, "yuv444p"
+        stream.set_display_rotation(90)
+        for time in times:
+            frame = av.VideoFrame.from_ndarray(np.dstack([stored, stored // 2, 255 - stored]), "rgb24")
+            frame.pts = int(time)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    write_magnified(tmp_path / "in.mp4", tmp_path / "out.mp4", Magnification())
+    with av.open(tmp_path / "out.mp4") as container:
+        frames = list(container.decode(video=0))
+    assert [frame.time for frame in frames] == pytest.approx(times / 100, abs=1e-4)
+    upright = np.rot90(np.dstack([stored, stored // 2, 255 - stored]))[:130, :98].astype(int)
+    assert frames[5].rotation == 0 and np.abs(frames[5].to_ndarray(format="rgb24") - upright).mean() < 3

@@ -10,13 +10,13 @@ import av
 import cv2
 
 from pdscope.errors import InputError, Unmeasurable
+from pdscope.study.keys import digest
 from pdscope.video.decode import Video
 from pdscope.video.frame import Region
 from pdscope.video.magnification import Magnification
 from pdscope.video.magnify import Picture, magnify
 
 SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv")
-_MARK = "Motion magnified by pdscope"
 _TICK = Fraction(1, 90000)
 # The fastest preset, with the sub-pixel motion and deblocking that slight movement needs.
 _X264 = {"preset": "ultrafast", "crf": "18", "x264-params": "subme=1:deblock=0,0:keyint=60"}
@@ -61,12 +61,16 @@ def write_magnified(
     return count
 
 
-def is_magnified(video: Path) -> bool:
-    """Whether `write_magnified` wrote this file."""
+def is_magnified(video: Path, original: Path) -> bool:
+    """Whether `write_magnified` made this file from that original, and so can make it again."""
     try:
-        return _MARK in _tags(video)[0]
+        return _tags(video)[0].startswith(_mark(original))
     except (av.FFmpegError, IndexError):
         return False
+
+
+def _mark(original: Path) -> str:
+    return f"Motion magnified by pdscope from {digest(original)[:16]}"
 
 
 def _whole_pictures(source: Video, threads: int) -> Iterator[Picture]:
@@ -93,7 +97,7 @@ def _add_stream(
     container: av.container.OutputContainer, source: Video, first: Picture, settings: Magnification
 ) -> av.VideoStream:
     comment, colours = _tags(source.path)
-    mark = "{}: {:g}-{:g} Hz, gain {:g}".format(_MARK, *settings.band, settings.gain)
+    mark = "{}: {:g}-{:g} Hz, gain {:g}".format(_mark(source.path), *settings.band, settings.gain)
     container.metadata["comment"] = f"{mark}. {comment}" if "pdscope" in comment else mark
     rate = Fraction(source.fps / source.slowdown).limit_denominator(1001)
     stream = container.add_stream("libx264", rate, _X264)

@@ -69,6 +69,7 @@ class _BandPass:
         margin_hz = 0.22 * transition_hz
         self._edges = np.array([[band[0] - margin_hz], [min(band[1] + margin_hz, self._rate / 2)]])
         self._times = np.full(int(2 * self._reach_s * self._rate) + 3, -np.inf)
+        self._spans = np.ones(len(self._times))  # the time that each tap stands for, in steps of the rate
         self._taps, self._count = np.empty((0, 0, 0), np.uint8), 0
         self._waiting: deque[Picture] = deque()
         # A short window, and pooling, both lose some of the band's middle.
@@ -87,7 +88,8 @@ class _BandPass:
         # Never past half the ring, which frames that bunch up would otherwise overrun.
         while self._times.max() < picture.time_s + self._reach_s and self._has_room(picture) and self._take():
             pass
-        weights = self._scale * self._weights(np.maximum(self._times - picture.time_s, -self._reach_s))
+        offsets_s = np.maximum(self._times - picture.time_s, -self._reach_s)
+        weights = self._scale * self._weights(offsets_s, self._spans)
         return _weighted_sum(self._taps, weights.astype(np.float32))
 
     def _has_room(self, picture: Picture) -> bool:
@@ -100,6 +102,9 @@ class _BandPass:
                 self._taps = np.zeros((len(self._times), *group[0].luma.shape), np.uint8)
             slot = self._count % len(self._times)
             self._times[slot] = np.mean([each.time_s for each in group])
+            if self._count:  # a gap counts for no more than the band's Nyquist interval
+                span = self._rate * min(self._times[slot] - self._times[slot - 1], 0.5 / self._edges[1, 0])
+                self._spans[slot - 1], self._spans[slot] = (self._spans[slot - 1] + span) / 2, span
             lumas = [each.luma for each in group]
             self._taps[slot] = lumas[0] if len(group) == 1 else np.mean(lumas, 0, np.float32) + 0.5
             self._count += 1
@@ -107,9 +112,9 @@ class _BandPass:
                 self._waiting.append(group[0]._replace(luma=self._taps[slot]))
         return bool(group)
 
-    def _weights(self, offsets_s: np.ndarray) -> np.ndarray:
+    def _weights(self, offsets_s: np.ndarray, spans: np.ndarray | float = 1) -> np.ndarray:
         inside = 1 - (offsets_s / self._reach_s) ** 2
-        window = np.polyval(_KAISER, inside) / sum(_KAISER) * (inside > 0)
+        window = spans * np.polyval(_KAISER, inside) / sum(_KAISER) * (inside > 0)
         low, high = 2 * self._edges / self._rate * np.sinc(2 * self._edges * offsets_s)
         weights = window * (high - low)
         # What stands still must give nothing, also at a video's ends and beside a gap.
