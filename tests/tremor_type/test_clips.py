@@ -51,6 +51,12 @@ def test_hips_behind_a_table_are_no_obstacle(poses):
     assert cut_clips(poses, PAPER) == pytest.approx(seen, abs=0.25)
 
 
+def test_hips_that_the_estimator_only_guesses_shake_no_joint(poses):
+    poses.points[:, HIPS] += np.random.default_rng(0).normal(0, 15, (len(poses), 2, 2))
+    poses.confidence[:, HIPS] = 0.05
+    assert cut_clips(poses, PAPER)[:, :, NODES.index("neck")].std(axis=1).max() < 1e-4
+
+
 def worse_wrist(poser, fps=30, **hands):
     clips = cut_clips(poser(Scene(**hands, seconds=4, camera=Camera(fps=fps))), PAPER)
     return dict(zip(DESCRIPTORS, describe(clips, 30)[0, 0], strict=True))
@@ -103,6 +109,10 @@ def test_an_accelerometers_fundamental_is_found_beneath_a_larger_harmonic(tmp_pa
         assert accelerometer_frequency(tmp_path / name) == pytest.approx(4.6, abs=0.05)
     with pytest.raises(Unmeasurable, match="no clear rhythm"):
         accelerometer_frequency(tmp_path / "still.tsv")
+    values[4000, 1] = np.nan
+    np.savetxt(tmp_path / "gap.tsv", values, "%.0f", "\t")
+    with pytest.raises(Unmeasurable, match="values are missing"):
+        accelerometer_frequency(tmp_path / "gap.tsv")
     (tmp_path / "own.csv").write_text("x,y\n1,2\n3,4\n")
     with pytest.raises(Unmeasurable, match="needs a column named time"):
         accelerometer_frequency(tmp_path / "own.csv")

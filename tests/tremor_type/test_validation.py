@@ -102,7 +102,7 @@ def test_that_check_finds_a_leak(entries, monkeypatch):
 
 @pytest.mark.parametrize("model", ["spa_pta", "spa_pta_temporal", "svm"])
 def test_a_folds_model_owes_nothing_to_the_participant_left_out(entries, model, tmp_path):
-    few = entries[:8]
+    few = labelled(entries, ["PT", "ET"] * 3)
     swapped = [few[0].model_copy(update={"poses": entries[-1].poses, "diagnosis": "ET"}), *few[1:]]
     for name, given in ("before", few), ("after", swapped):
         validate(recipe(model), given, ["binary"], "leave-one-out", folder=tmp_path / name)
@@ -111,6 +111,34 @@ def test_a_folds_model_owes_nothing_to_the_participant_left_out(entries, model, 
             (tmp_path / n / "binary" / f"{fold}.safetensors").read_bytes() for n in ("before", "after")
         )
         assert (before == after) == same
+
+
+def labelled(entries, diagnoses):
+    return [
+        each.model_copy(update={"participant": f"P{n}", "diagnosis": name, "holdout": False})
+        for n, (each, name) in enumerate(zip(entries, diagnoses, strict=False))
+    ]
+
+
+def test_a_class_that_only_the_one_left_out_has_does_not_shape_the_model(entries, tmp_path):
+    for name in "PT", "DT":
+        given = labelled(entries, [name, "PT", "PT", "ET", "ET"])
+        validate(recipe("spa_pta"), given, ["multiclass"], "leave-one-out", folder=tmp_path / name)
+    assert len({(tmp_path / n / "multiclass/0.safetensors").read_bytes() for n in ("PT", "DT")}) == 1
+
+
+@pytest.mark.parametrize("model", SMALL.models)
+def test_a_fold_with_one_class_to_learn_from_still_counts(entries, model):
+    results = validate(recipe(model), labelled(entries, ["PT", "ET", "ET"]), ["multiclass"], "leave-one-out")
+    first, *others = results.outcomes["multiclass"].validation.recordings
+    assert (first.truth, first.predicted, first.probabilities, len(others)) == ("PT", "ET", [0, 1], 2)
+
+
+def test_the_published_network_learns_what_it_can_see(entries):
+    posture = labelled(entries, ["PT" if each.task == "rest" else "ET" for each in entries])
+    longer = SMALL.model_copy(update={"training": SMALL.training.model_copy(update={"epochs": 30})})
+    found = validate(recipe("spa_pta", longer), posture, ["binary"], 2).outcomes["binary"].validation
+    assert accuracy(found.recordings) > 0.9
 
 
 def test_results_are_the_same_on_more_cores_and_after_an_interruption(entries, tmp_path):

@@ -7,6 +7,7 @@ from pdscope.errors import Unmeasurable
 from pdscope.pose.sequence import PoseSequence
 from pdscope.pose.skeleton import HIPS, SHOULDERS, Joint
 from pdscope.tremor_type.settings import ClipSettings
+from pdscope.video.timing import NYQUIST_FPS
 
 # The paper's graph is a chain from wrist to wrist, so the hop distance of two nodes is that of their indices.
 NODES = ("right wrist", "right elbow", "right shoulder", "neck", "left shoulder", "left elbow", "left wrist")
@@ -15,7 +16,6 @@ HANDS = (7, 8)  # after the nodes, a clip holds the right and the left knuckles
 _ARMS = [Joint.RIGHT_WRIST, Joint.RIGHT_ELBOW, Joint.RIGHT_SHOULDER]
 _ARMS += [Joint.LEFT_SHOULDER, Joint.LEFT_ELBOW, Joint.LEFT_WRIST]
 _KNUCKLES = {Joint.RIGHT_KNUCKLES: Joint.RIGHT_WRIST, Joint.LEFT_KNUCKLES: Joint.LEFT_WRIST}
-_NYQUIST_FPS = 14
 _LONGEST_GAP_S = 0.12  # anything longer would hide half a cycle of tremor
 
 
@@ -38,15 +38,17 @@ def cut_clips(poses: PoseSequence, settings: ClipSettings) -> np.ndarray:
 
 def visible_stretches(poses: PoseSequence, settings: ClipSettings) -> list[np.ndarray]:
     """Each unbroken stretch, at the settings' rate."""
-    if round(poses.fps, 1) < _NYQUIST_FPS:
+    if round(poses.fps, 1) < NYQUIST_FPS:
         raise Unmeasurable(f"{poses.fps:.3g} frames per second is too slow: the Nyquist limit is below 7 Hz")
-    sure = poses.confidence[:, [*SHOULDERS, *_KNUCKLES.values()]] >= max(settings.min_confidence, 1e-6)
-    seen = np.flatnonzero(sure.all(axis=1) & np.isfinite(poses.points[:, _ARMS]).all(axis=(1, 2)))
+    sure, points = poses.confidence >= max(settings.min_confidence, 1e-6), poses.points.copy()
+    points[np.ix_(~sure[:, HIPS].all(axis=1), HIPS)] = np.nan  # a guessed hip would shake every joint
+    in_view = sure[:, [*SHOULDERS, *_KNUCKLES.values()]].all(axis=1)
+    seen = np.flatnonzero(in_view & np.isfinite(points[:, _ARMS]).all(axis=(1, 2)))
     breaks = np.flatnonzero(np.diff(poses.time_s[seen]) > _LONGEST_GAP_S) + 1
     stretches = []
     for frames in np.split(seen, breaks):
         if len(frames) > 1:
-            times, body = poses.time_s[frames], _upper_body(poses.points[frames], poses.confidence[frames])
+            times, body = poses.time_s[frames], _upper_body(points[frames], poses.confidence[frames])
             # Up to half a frame beyond the last, since a container may round its timestamps.
             even = np.arange(times[0], times[-1] + 0.5 / settings.fps, 1 / settings.fps)
             stretch = CubicSpline(times, body)(even).astype(np.float32)

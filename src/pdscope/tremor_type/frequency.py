@@ -65,6 +65,8 @@ def read_accelerometer(path: Path) -> tuple[np.ndarray, np.ndarray]:
             values = np.loadtxt(path, ndmin=2, encoding="utf-8-sig")
             if values.shape[1] != _TIM_COLUMNS or len(values) < 2:
                 raise ValueError("without a header, it must have TIM-Tremor's nine columns")
+            if not np.isfinite(values[:, _TIM_AXES]).all():
+                raise ValueError("some of its values are missing")
             return np.arange(len(values)) / _TIM_HZ, values[:, _TIM_AXES]
         names = [column_key(name) for name in table.columns]
         clock = next((place for place, name in enumerate(names) if name in _TIME_COLUMNS), None)

@@ -124,15 +124,18 @@ def _run_fold(recipe: Recipe, examples: Examples, fold: Fold, folder: Path, gene
         return Answers.model_validate_json(stem.with_suffix(".json").read_bytes())
     train, _, test = fold.rows(examples.participants)
     labels = np.array([examples.classes.index(name) for name in examples.truth[train]])
+    # A class that only those held out have must shape neither the network nor its loss.
+    known, places = np.unique(labels, return_inverse=True)
     checkpoint = stem.with_suffix(".checkpoint")
     with threadpool_limits(1):
-        weights = learners.fit(recipe, examples.inputs[train], labels, len(examples.classes), checkpoint)
-        Bundle(_card(recipe, examples, train, generated), [weights]).save(stem.with_suffix(".safetensors"))
+        weights = learners.fit(recipe, examples.inputs[train], places, len(known), checkpoint)
+        if len(known) > 1:
+            card = _card(recipe, examples, train, generated)
+            Bundle(card, [weights]).save(stem.with_suffix(".safetensors"))
         answers = Answers()
         if len(test):
-            shares, attention = learners.predict(
-                recipe, weights, examples.inputs[test], len(examples.classes)
-            )
+            shares = np.zeros((len(test), len(examples.classes)))
+            shares[:, known], attention = learners.predict(recipe, weights, examples.inputs[test], len(known))
             answers.recordings = list(_answers(examples, test, shares, attention, fold))
             if QUESTIONS[examples.question].section == "tremor_type" and recipe.model == "spa_pta_temporal":
                 answers.participants = list(_verdicts(examples, train, labels, test, shares, fold))
@@ -151,7 +154,7 @@ def _card(recipe: Recipe, examples: Examples, train: np.ndarray, generated: bool
         study="tremor_type",
         kind=recipe.model,
         predicts=f"{question.section.replace('_', ' ')}: {question.title}",
-        classes=examples.classes,
+        classes=[each for each in examples.classes if each in examples.truth[train]],
         preprocessing=recipe.model_dump(mode="json"),
         trained_on=f"{recordings} recordings of {people} participants, with poses from {recipe.source.title}",
         generated=generated,
