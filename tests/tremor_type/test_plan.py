@@ -4,12 +4,15 @@ from pathlib import Path
 
 import pytest
 
+from pdscope.errors import InputError
 from pdscope.models.bundle import Bundle
 from pdscope.pose.sequence import PoseSequence
+from pdscope.report.section import Section
+from pdscope.study.batches import run_batch
 from pdscope.study.plan import JOBS, Study
 from pdscope.study.problems import Problems
 from pdscope.study.settings import Settings
-from pdscope.tremor_type.jobs import ModelJob, ReportJob
+from pdscope.tremor_type.jobs import FrequencyJob, ModelJob, ReportJob
 from pdscope.tremor_type.plan import TremorTypeStudy
 from pdscope.tremor_type.results import Results
 
@@ -106,3 +109,42 @@ def test_an_estimator_that_is_not_at_hand_is_named_before_any_job(plan):
         plan(pose="alphapose").sources.check()
     with pytest.raises(Problems, match=r"alphapose\.checkpoint: there is no file"):
         plan(alphapose={"folder": "."}).sources.check()
+
+
+@pytest.mark.parametrize("edited", ["a.json", "b/0.json", "b/1.json", "sensor.csv"])
+def test_a_file_edited_after_planning_is_not_stored_under_its_old_key(plan, edited):
+    Path("b").mkdir()
+    for name in "a.json", "b/0.json", "sensor.csv":
+        Path(name).write_text("[]")
+    Path("sheet.csv").write_text("pose,participant,capture_fps,accelerometer\na.json; b,P1,30,sensor.csv")
+    planned = plan()
+    report = job_of(ReportJob, planned.report)
+    poses = report.comparisons[0].poses
+    (batch,) = planned.study.steps.awaited(poses.values(), 1)
+    Path(edited).write_text("{}")
+    if edited == "sensor.csv":
+        run_batch(batch.with_suffix(".json"), 1)
+        with pytest.raises(InputError, match=r"sensor\.csv changed"):
+            job_of(FrequencyJob, report.frequencies.with_suffix("")).run(report.frequencies, 1)
+        assert not report.frequencies.exists()
+    else:
+        with pytest.raises(SystemExit):
+            run_batch(batch.with_suffix(".json"), 1)
+        stored = [title for title, path in poses.items() if path.exists()]
+        assert stored == ["OpenPose files" if edited == "a.json" else "AlphaPose files"]
+
+
+def test_levels_name_their_scale_and_generated_figures_say_so(plan, entries):
+    rows = [f"{n}.mp4,P{n},{('PT', 'ET')[n % 2]},{1 + n // 2}" for n in range(4)]
+    Path("sheet.csv").write_text("\n".join(["video,participant,diagnosis,left_rating", *rows]))
+    report = job_of(ReportJob, plan(models=["svm"]).report).model_copy(update={"generated": True})
+    for row in report.rows:
+        job = job_of(ModelJob, row.results.parent)
+        for entry, known in zip(job.entries, entries, strict=False):
+            entry.poses = known.poses
+        job.run(row.results, 1)
+    report.run(Path("out/tremor_type.json"), 1)
+    assert Bundle.load(Path("out/published/merged-svm.safetensors")).card.predicts.endswith("mds-updrs scale")
+    assert "These people are drawn" in Section.load("out/tremor_level.json").body
+    (plotted,) = Section.load("out/tremor_type.json").plots["tremor_type_accuracy"]
+    assert plotted["model"] == "SVM (generated data)"

@@ -1,6 +1,5 @@
 """The report's sections on tremor type and tremor level."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -51,6 +50,11 @@ class Line:
         return accuracy_estimate(self.answers)
 
     @property
+    def chance(self) -> float:
+        """The accuracy of always giving the commonest answer."""
+        return float(self.counts.sum(axis=1).max() / self.counts.sum())
+
+    @property
     def by_class(self) -> list[tuple[str, int, dict[str, float]]]:
         scores = class_scores(self.counts)
         return [
@@ -80,13 +84,8 @@ class Task:
         return QUESTIONS[self.name].title
 
     @property
-    def chance(self) -> float:
-        """The accuracy of always giving the commonest answer."""
-        return float(self.lines[0].counts.sum(axis=1).max() / self.lines[0].counts.sum())
-
-    @property
     def panel(self) -> tuple[float, dict[str, Estimate]]:
-        return self.chance, {line.title: line.accuracy for line in self.lines}
+        return self.lines[0].chance, {line.title: line.accuracy for line in self.lines}
 
     @property
     def participants(self) -> int:
@@ -144,8 +143,11 @@ def filled(section: Section, job: ReportJob) -> Section:
         check=check,
         left_out=left_out,
     )
+    mark = " (generated data)" if job.generated else ""  # DVC draws these away from the report
     plotted = [
-        {"model": line.title, "accuracy": line.scores["accuracy"]} for t in tasks[-1:] for line in t.lines
+        {"model": line.title + mark, "accuracy": line.scores["accuracy"]}
+        for task in tasks[-1:]
+        for line in task.lines
     ]
     return Section(
         name=section.name,
@@ -180,14 +182,13 @@ def _findings(tasks: list[Task]) -> list[Finding]:
     for task in tasks[-1:]:
         for line in task.featured:
             unit = "participant" if line.name == VERDICT else "recording"
-            chance = max(Counter(answer.truth for answer in line.answers).values()) / len(line.answers)
             low, high = line.accuracy.low, line.accuracy.high
             interval = "" if low is None else f" 95% interval {percent(low)} to {percent(high)}."
             findings.append(
                 Finding(
                     value=percent(line.scores["accuracy"]),
                     label=f"of {counted(len(line.answers), unit)} right: {task.title.lower()}",
-                    detail=f"{line.title}.{interval} The commonest class is {percent(chance)}.",
+                    detail=f"{line.title}.{interval} The commonest class is {percent(line.chance)}.",
                 )
             )
     return findings

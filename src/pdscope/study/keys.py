@@ -10,13 +10,15 @@ import importlib.metadata
 import json
 import os
 import platform
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
+from pdscope.errors import InputError
 from pdscope.study.files import PACKAGE, SCRATCH, WORKFLOW, write_text
 
 _DIGESTS = SCRATCH / "digests.json"
@@ -107,6 +109,24 @@ def file_digests(paths: Iterable[Path]) -> dict[Path, str]:
                 known[str(path)] = [states[path], value]
         write_text(_DIGESTS, json.dumps(known))
     return {path: known[str(path)][1] for path in states}
+
+
+def content_digests(
+    paths: set[Path], of_files: Callable[[Iterable[Path]], dict[Path, str]] = file_digests
+) -> dict[Path, str]:
+    """The digests of files, and of folders of pose files."""
+    folders = {path: sorted(path.glob("*.json")) for path in paths if path.is_dir()}
+    digests = of_files(chain(paths - folders.keys(), *folders.values()))
+    digests |= {folder: key([digests[file] for file in files]) for folder, files in folders.items()}
+    return {path: digests[path] for path in paths}
+
+
+def require_unchanged(planned: Mapping[Path, str]) -> None:
+    """For a job that has read these: its result must not be stored under the key of their old content."""
+    found = content_digests(set(planned), lambda files: {file: digest(file) for file in files})
+    for path in planned:
+        if found[path] != planned[path]:
+            raise InputError(f"{path} changed while the workflow ran; run it again")
 
 
 def _state(stat: os.stat_result) -> str:

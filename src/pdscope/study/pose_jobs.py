@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel
 
-from pdscope.errors import InputError, Unmeasurable
+from pdscope.errors import Unmeasurable
 from pdscope.study.files import whole_file, write_text
-from pdscope.study.keys import digest
+from pdscope.study.keys import require_unchanged
 from pdscope.tremor.options import TrackingOptions
 from pdscope.video.magnification import Magnification
 
@@ -21,10 +21,10 @@ class _VideoJob(BaseModel):
     video: Path | None
     digest: str | None
     options: TrackingOptions
+    other_digests: dict[Path, str] = {}  # of what it reads beside the video
 
     def _check_unchanged(self) -> None:
-        if self.video and digest(self.video) != self.digest:
-            raise InputError(f"{self.video} changed while the workflow ran; run it again")
+        require_unchanged(self.other_digests | ({self.video: str(self.digest)} if self.video else {}))
 
 
 class _PoseJob(_VideoJob):
@@ -108,6 +108,7 @@ class AlphaPoseJob(_VideoJob):
         try:
             Video(magnified or self.video, self.options.capture_fps)
         except Unmeasurable:
+            self._check_unchanged()
             write_text(output, "[]")
             return
         with whole_file(output) as draft:

@@ -27,10 +27,9 @@ def stored_poses(study: Study, recording: Recording, magnification: Magnificatio
 
 def stored_file_poses(study: Study, recording: Recording, file: Path) -> Path:
     """The poses in one of the files or folders that the sheet names."""
-    job = PoseFileJob(
-        **_video(study, recording), file=file, layout=study.settings.tremor_type.openpose_layout
-    )
-    name = _key(job, "pdscope.pose.files", study.sheet.digests[file])
+    layout, digest = study.settings.tremor_type.openpose_layout, study.sheet.digests[file]
+    job = PoseFileJob(**_video(study, recording), file=file, layout=layout, other_digests={file: digest})
+    name = _key(job, "pdscope.pose.files", digest)
     return study.steps.order("read_poses", job, POSES / "read" / f"{name}.npz")
 
 
@@ -56,12 +55,14 @@ class AlphaPose:
             raise Problems(Problem(PARAMS, f"tremor_type.alphapose.{fault}") for fault in faults)
         self._command = [str(python), alphapose.SCRIPT, "--cfg", settings.config]
         self._command += ["--checkpoint", settings.checkpoint, *settings.options]
-        self._key = key(list(file_digests(needed.values()).values()), settings.options)
+        self._digests = file_digests(needed.values())
+        self._key = key(list(self._digests.values()), settings.options)
 
     def stored_poses(self, study: Study, recording: Recording, magnification: Magnification | None) -> Path:
         """Its poses from a recording's video. Another `box`, `start` or `end` does not run it again."""
         shown = stored_magnified(study, recording, magnification).stem if magnification else "original"
-        job = AlphaPoseJob(**_video(study, recording, whole=True), folder=self._folder, command=self._command)
+        video = _video(study, recording, whole=True)
+        job = AlphaPoseJob(**video, folder=self._folder, command=self._command, other_digests=self._digests)
         name = f"{shown}-{_order(job, 'pdscope.pose.alphapose', self._key, shown)}"
         reading = PoseFileJob(**_video(study, recording), file=ALPHAPOSE / f"{name}.json")
         stored = POSES / "alphapose" / f"{_key(reading, 'pdscope.pose.files', name)}.npz"
@@ -86,6 +87,6 @@ def _order(job: MagnifyJob | AlphaPoseJob, module: str, *more: str) -> str:
 
 def _key(job: MediaPipeJob | PoseFileJob | MagnifyJob | AlphaPoseJob, module: str, *more: str) -> str:
     # Without the paths, so that a file can be moved or renamed and is not decoded again.
-    content = job.model_dump(exclude={"video", "file", "folder", "command"})
+    content = job.model_dump(exclude={"video", "file", "folder", "command", "other_digests"})
     code = import_key(module, "pdscope.video.decode"), code_key("study/pose_jobs.py")
     return key(content, more, code, versions(*VIDEO_LIBRARIES))

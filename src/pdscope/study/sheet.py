@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from pydantic import ValidationError
 
 from pdscope.study import cells
 from pdscope.study.folder import VideoFolder, is_video_name, locate
-from pdscope.study.keys import file_digests, key
+from pdscope.study.keys import content_digests
 from pdscope.study.problems import Problem, Problems, explain
 from pdscope.study.recording import Recording
 from pdscope.study.tables import Table, column_key, is_blank, read_table
@@ -90,7 +89,7 @@ def read_sheet(path: Path, scale: str = "mds-updrs", videos: Path | None = None)
             values |= {"has_video": bool(video), "poses": [locate(pose, path.parent) for pose in poses]}
             values["video"] = row[places["video"]] if video else poses[0]
             recordings.append(Recording(row=number, path=video or values["poses"][0], **values))
-    digests = _digests({file for recording in recordings for file in recording.files})
+    digests = content_digests({file for recording in recordings for file in recording.files})
     problems += [Problem(path, *conflict) for conflict in _conflicts(recordings, digests)]
     if problems:
         raise Problems(sorted(problems, key=lambda problem: problem.row or 0))
@@ -102,13 +101,6 @@ def _names_a_file(text: str, folder: VideoFolder) -> bool:
     with suppress(ValueError):
         return is_video_name(text) or "/" in text or bool(text and folder.find(text))
     return False
-
-
-def _digests(paths: set[Path]) -> dict[Path, str]:
-    folders = {path: sorted(path.glob("*.json")) for path in paths if path.is_dir()}
-    digests = file_digests(chain(paths - folders.keys(), *folders.values()))
-    digests |= {folder: key([digests[file] for file in files]) for folder, files in folders.items()}
-    return {path: digests[path] for path in paths}
 
 
 def _bare(header: str) -> str:

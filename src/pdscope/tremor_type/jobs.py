@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from pdscope.errors import Unmeasurable
 from pdscope.report.section import Section
 from pdscope.study.files import whole_file, write_text
+from pdscope.study.keys import require_unchanged
 from pdscope.tremor_type.questions import LABELS, Entry
 from pdscope.tremor_type.recipe import Recipe
 from pdscope.tremor_type.settings import ClipSettings, Folds
@@ -58,6 +59,7 @@ class FrequencyJob(BaseModel):
 
     comparisons: list[Comparison]
     clips: ClipSettings
+    digests: dict[Path, str]  # of the accelerometers' files
     truth: Path | None = None
 
     def run(self, output: Path, threads: int) -> None:
@@ -67,6 +69,7 @@ class FrequencyJob(BaseModel):
         compared = [
             self._compare(each, known) for each in self.comparisons if each.accelerometer or self.truth
         ]
+        require_unchanged(self.digests)
         write_text(output, FrequencyResults(recordings=compared).model_dump_json())
 
     def _compare(self, each: Comparison, known: dict[str, tuple[str, float]]) -> Frequencies:
@@ -115,6 +118,7 @@ class ReportJob(BaseModel):
     left_out: dict[str, str]  # by recording: why no model was offered it
     magnified: dict[str, Path]  # by recording: its kept video
     sources: dict[str, str]
+    rating_scale: str
     generated: bool
 
     def run(self, output: Path, threads: int) -> None:

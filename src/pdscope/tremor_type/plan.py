@@ -104,6 +104,7 @@ class TremorTypeStudy:
                 self._name(r): stored_magnified(self.study, r, self.settings.magnification) for r in kept
             },
             sources=self._pose_digests(),
+            rating_scale=self.study.settings.rating_scale,
             generated=self.study.settings.is_demo,
         )
 
@@ -262,9 +263,13 @@ class TremorTypeStudy:
         truth = self.study.truth_path
         if not any(each.accelerometer or truth for each in self._comparisons):
             return None
-        job = FrequencyJob(comparisons=self._comparisons, clips=self.settings.clips, truth=truth)
+        sensors = [each.accelerometer for each in self._comparisons if each.accelerometer]
+        digests = {file: self.study.sheet.digests[file] for file in sensors}
+        job = FrequencyJob(
+            comparisons=self._comparisons, clips=self.settings.clips, digests=digests, truth=truth
+        )
         code = import_key("pdscope.tremor_type.frequency"), code_key("tremor_type/jobs.py")
-        job_key = order_job(job, key(job, self._pose_digests(), code, versions(*_LIBRARIES)))
+        job_key = order_job(job, key(job, code, versions(*_LIBRARIES)))
         self._inputs[job_key] = [path for each in self._comparisons for path in each.poses.values()]
         return TREMOR_TYPES / "frequencies" / f"{job_key}.json"
 

@@ -40,6 +40,8 @@ def write_published(job: ReportJob, folder: Path) -> None:
                 model = Bundle.load(row.results.parent / task / f"{FINAL}.safetensors")
                 counts = confusion(outcome.validation.recordings, QUESTIONS[task].classes)
                 model.card.scores = dict(overall_scores(counts, task == "binary"))
+                if row.section == "tremor_level":  # `assess` shows it beside a rating on the MDS-UPDRS
+                    model.card.predicts += f", on the {job.rating_scale} scale"
                 model.save(folder / f"{task}-{row.name}.safetensors")
     write_text(folder / "predictions.csv", csv_text(_COLUMNS, lines))
     if job.magnified:
