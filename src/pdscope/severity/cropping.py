@@ -4,11 +4,11 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from pdscope.errors import InputError, Unmeasurable
+from pdscope.errors import Unmeasurable
 from pdscope.severity.settings import CropSettings
 from pdscope.study.files import whole_file
 from pdscope.study.jobs import load_tracks
-from pdscope.study.keys import digest
+from pdscope.study.keys import require_unchanged
 from pdscope.tremor.options import MeasurementSettings, RecordingOptions
 from pdscope.tremor.result import SIDES
 
@@ -36,7 +36,6 @@ class CropJob(BaseModel):
             clips = hand_clips(self.path, followed, self.options, self.measurement, self.settings, threads)
         except Unmeasurable as reason:
             clips = dict.fromkeys(SIDES, str(reason))
-        if digest(self.path) != self.digest:
-            raise InputError(f"{self.path} changed while the workflow ran; run it again")
+        require_unchanged({self.path: self.digest})
         with whole_file(output) as draft:
             save_clips(clips, draft)

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel
 
-from pdscope.errors import InputError, Unmeasurable
+from pdscope.errors import Unmeasurable
 from pdscope.study.files import whole_file, write_text
-from pdscope.study.keys import digest
+from pdscope.study.keys import require_unchanged
 from pdscope.tremor.options import MeasurementSettings, RecordingOptions, TrackingOptions
 from pdscope.tremor.result import Assessment
 from pdscope.tremor.tracks import Tracks
@@ -31,8 +31,7 @@ class TrackJob(BaseModel):
                 track(self.path, self.options, threads).save(draft)
             except Unmeasurable as reason:
                 np.savez(draft, **{_REFUSAL: str(reason)})
-            if digest(self.path) != self.digest:
-                raise InputError(f"{self.path} changed while the workflow ran; run it again")
+            require_unchanged({self.path: self.digest})
 
 
 class MeasureJob(BaseModel):
