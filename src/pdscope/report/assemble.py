@@ -27,8 +27,10 @@ def write_plots(sections: list[Section], folder: Path) -> None:
     """A file of rows for each plot in dvc.yaml that the study has the data for."""
     with whole_file(folder) as draft:
         draft.mkdir()
-        for name, rows in (plot for section in sections for plot in section.plots.items()):
-            (draft / f"{name}.json").write_text(json.dumps(_rounded(rows)), encoding="utf-8")
+        for section in sections:
+            for name, rows in section.plots.items():
+                marked = [row | {"generated_data": section.generated} for row in rows]
+                (draft / f"{name}.json").write_text(json.dumps(_rounded(marked)), encoding="utf-8")
 
 
 def report_html(sections: list[Section], settings: Settings) -> str:
