@@ -174,7 +174,7 @@ def test_a_clean_run_on_one_core_outlives_a_full_disk_and_kills_and_gives_the_sa
     inputs = {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in (clean.path / "data").iterdir()}
     full = clean.run("bash", "-c", "ulimit -f 8 && snakemake --cores 1 results/measurements.csv", check=False)
     assert full.returncode and "File too large" in full.stderr
-    moments = ["store/tracks/[!.]*", "store/findings/*.json", "store/cohort/*/*.csv", "pages/*", "*.json"]
+    moments = ["store/tracks/[!.]*", "store/findings/*.json", "store/cohort/*/*.csv", "store/report/*/plots"]
     for moment, command in zip(
         moments[: 2 if variant == "quick" else None], itertools.cycle([DVC, ONE_CORE])
     ):
