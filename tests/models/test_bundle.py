@@ -17,6 +17,10 @@ def test_a_bundle_comes_back_as_it_was_saved(tmp_path):
     np.testing.assert_equal(loaded.members, members)
 
 
+def swap(old, new):
+    return lambda path: path.write_bytes(path.read_bytes().replace(old, new))
+
+
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
@@ -25,6 +29,8 @@ def test_a_bundle_comes_back_as_it_was_saved(tmp_path):
         (lambda path: path.write_bytes(path.read_bytes()[:-5]), "damaged"),
         (lambda path: path.write_bytes(save({"w": np.ones(1)})), "not a pdscope model"),
         (Bundle(CARD.model_copy(update={"version": 2}), [WEIGHTS]).save, "upgrade"),
+        (swap(np.float64(5).tobytes(), bytes(8)), "changed since it was saved"),
+        (swap(b" true", b"false"), "changed since it was saved"),
         (Bundle(CARD, []).save, "holds no model"),
     ],
 )

@@ -10,6 +10,10 @@ import pytest
 from typer.testing import CliRunner
 
 from pdscope.cli import app
+from pdscope.cli.assess import _task
+from pdscope.errors import InputError
+from pdscope.models.apply import Case, apply_model
+from pdscope.models.bundle import Bundle, Card
 from pdscope.severity.clips import StoredClip, hand_clips, square_of
 from pdscope.severity.cropping import CropJob
 from pdscope.severity.hands import Filmed
@@ -99,6 +103,34 @@ def test_the_command_gives_the_workflows_prediction(filmed, toy_study):
         assert absent["predictions"]["video"]["status"] == "failed"
         assert found["generated"] and "generated data" in done.stderr
         assert "trained on generated data" in (pages / "left.html").read_text("utf-8")
+
+
+STEPS = {"measurement": {}, "crop": {}, "forest": {}, "inputs": "movement"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "steps", "weights"),
+    [
+        ("ordinal", {"task": 3}, {}),
+        ("ordinal", STEPS, {"slopes": np.ones(3), "cuts": np.ones(1)}),
+        ("ordinal", STEPS, {"slopes": np.ones(4), "cuts": np.ones(2)}),
+        ("ordinal", STEPS, {"slopes": np.full(4, np.nan), "cuts": np.ones(1)}),
+        ("conv_lstm", STEPS, {"slopes": np.ones(4)}),
+        ("random_forest", STEPS | {"forest": {"trees": -1}}, {}),
+    ],
+)
+def test_a_model_that_does_not_fit_its_card_is_refused_and_rates_nothing(filmed, kind, steps, weights):
+    about = {"study": "severity", "predicts": "", "classes": ["0", "1+"], "trained_on": "", "generated": True}
+    case = Case(filmed[0], OPTIONS, 1)
+    case._tracked = filmed[2]
+    with pytest.raises(InputError, match="the model is damaged"):
+        apply_model(Bundle(Card(kind=kind, preprocessing=steps, **about), [weights]), case)
+
+
+def test_the_command_reads_a_task_as_the_sheet_does():
+    assert _task("Resting") == "rest"
+    with pytest.raises(InputError, match=r"--task .* misspelling of postural"):
+        _task("postrual")
 
 
 def test_only_what_a_change_touches_gets_a_new_key(tmp_path, monkeypatch):

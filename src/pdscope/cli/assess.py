@@ -49,7 +49,7 @@ def assess(
     from pdscope.cli import findings
 
     options = _checked(
-        start=start, end=end, task=task, mirrored=mirrored, capture_fps=capture_fps,
+        start=start, end=end, task=_task(task), mirrored=mirrored, capture_fps=capture_fps,
         trunk_cm=trunk_cm, px_per_cm=px_per_cm, box=box,
     )  # fmt: skip
     bundle = None
@@ -88,6 +88,18 @@ def _judge(
 
     case = Case(video, options, cv2.getNumberOfCPUs(), progress)
     return case.assess(), apply_model(bundle, case)
+
+
+def _task(typed: str) -> str:
+    """As the sheet reads it, since an unknown task would have another posture rated."""
+    if typed in ("postural", "rest"):  # spares the import
+        return typed
+    from pdscope.study.sheet import task_name
+
+    try:
+        return task_name(typed)
+    except ValueError as slip:
+        raise InputError(f"--task {slip}") from slip
 
 
 def _checked(**given: object) -> "RecordingOptions":

@@ -69,6 +69,8 @@ class Prediction(BaseModel):
     @classmethod
     def of(cls, classes: Sequence[str], probabilities: np.ndarray, label: int | None = None) -> Self:
         """An answer with the likeliest class as its label, unless another is given."""
+        if np.shape(probabilities) != (len(classes),) or not np.isfinite(probabilities).all():
+            raise InputError("the model is damaged: it does not give a probability for each of its classes")
         chosen = int(np.argmax(probabilities)) if label is None else label
         shares = {name: round(float(share), 4) for name, share in zip(classes, probabilities, strict=True)}
         return cls(status="ok", label=classes[chosen], probabilities=shares)
@@ -101,7 +103,7 @@ def apply_model(bundle: Bundle, case: Case) -> Verdict:
     if card.study not in STUDIES:
         raise InputError(f"this pdscope cannot apply a model of the study {card.study!r}: upgrade to use it")
     warnings = [GENERATED] if card.generated else []
-    if (task := card.preprocessing.get("task")) and task.lower() != case.options.task.lower():
+    if (task := card.preprocessing.get("task")) and str(task).lower() != case.options.task.lower():
         warnings.append(f"This model was trained on the {task} task, not on {case.options.task}.")
     try:
         if not case.video.is_file():

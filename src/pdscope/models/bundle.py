@@ -1,6 +1,7 @@
 """A trained model as one safetensors file: arrays, and a card that says what they are. It holds no code."""
 
 import json
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,8 +48,10 @@ class Bundle:
             for number, member in enumerate(self.members)
             for name, value in member.items()
         }
+        card = json.loads(self.card.model_dump_json())
+        notes = json.dumps(card | {"checksum": _checksum(card, arrays)})
         with whole_file(Path(path)) as draft:
-            draft.write_bytes(save(arrays, {"pdscope": self.card.model_dump_json()}))
+            draft.write_bytes(save(arrays, {"pdscope": notes}))
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -60,14 +63,25 @@ class Bundle:
                 card = json.loads(file.metadata()["pdscope"])
                 if card["version"] > FORMAT_VERSION:
                     raise InputError(f"{path} was written by a later pdscope: upgrade to use it")
-                for label in file.offset_keys():
-                    number, name = label.split("/", 1)
-                    members.setdefault(int(number), {})[name] = file.get_tensor(label)
+                arrays = {label: file.get_tensor(label) for label in file.offset_keys()}
+            if card.pop("checksum") != _checksum(card, arrays):
+                raise InputError(f"{path} is damaged: it has changed since it was saved")
+            for label, array in arrays.items():
+                number, name = label.split("/", 1)
+                members.setdefault(int(number), {})[name] = array
             if not members:
                 raise InputError(f"{path} holds no model: its study had too little to learn from")
             return cls(Card.model_validate(card), [members[number] for number in range(len(members))])
-        except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        except (SafetensorError, AttributeError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} is damaged, or is not a pdscope model") from error
+
+
+def _checksum(card: dict[str, Any], arrays: Weights) -> int:
+    """Any bytes are valid weights, so without this a damaged model would still give answers."""
+    contents = {
+        name: (each.dtype.str, each.shape, zlib.crc32(each.tobytes())) for name, each in arrays.items()
+    }
+    return zlib.crc32(json.dumps([card, contents], sort_keys=True).encode())
 
 
 def weights_of(state: Mapping[str, Any]) -> Weights:

@@ -1,13 +1,14 @@
 """A severity model's answer for a new video, by the same steps as in the workflow."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
 from pdscope.errors import InputError, Unmeasurable
 from pdscope.models.apply import Case, Prediction
 from pdscope.models.bundle import Bundle, state_of
-from pdscope.severity.settings import CropSettings, ForestSettings, choose
+from pdscope.severity.settings import CropSettings, ForestSettings, NetworkSettings, choose
 from pdscope.tremor.options import MeasurementSettings
 from pdscope.tremor.result import SIDES, Side
 
@@ -21,7 +22,9 @@ def predict(bundle: Bundle, case: Case) -> dict[str, Prediction]:
         raise InputError(
             f"this pdscope cannot apply a severity model of the kind {card.kind!r}: upgrade to use it"
         )
-    judge = prepare(bundle, case, MeasurementSettings(**card.preprocessing["measurement"]))
+    with _relying_on_model():
+        measurement = MeasurementSettings(**card.preprocessing["measurement"])
+    judge = prepare(bundle, case, measurement)
     for side in SIDES:
         try:
             mean = np.mean(judge(side), axis=0, dtype=float)
@@ -29,6 +32,15 @@ def predict(bundle: Bundle, case: Case) -> dict[str, Prediction]:
         except Unmeasurable as reason:
             predictions[side] = Prediction.failure(str(reason))
     return predictions
+
+
+@contextmanager
+def _relying_on_model() -> Iterator[None]:
+    """For steps that only a model's own contents can make fail."""
+    try:
+        yield
+    except (LookupError, RuntimeError, TypeError, ValueError) as error:
+        raise InputError("the model is damaged: its weights or preprocessing do not fit its kind") from error
 
 
 def _conv_lstm(bundle: Bundle, case: Case, measurement: MeasurementSettings) -> Judge:
@@ -40,16 +52,17 @@ def _conv_lstm(bundle: Bundle, case: Case, measurement: MeasurementSettings) -> 
 
     torch.set_num_threads(1)  # as in the workflow, so that sums keep their order
     steps = bundle.card.preprocessing
-    crop = CropSettings(**steps["crop"])
-    clips = hand_clips(case.video, case.tracks, case.options, measurement, crop, case.threads)
     members = [ConvLstm(len(bundle.card.classes)).eval() for _ in bundle.members]
-    for member, weights in zip(members, bundle.members, strict=True):
-        member.load_state_dict(state_of(weights))
+    with _relying_on_model():
+        crop, inputs = CropSettings(**steps["crop"]), NetworkSettings(inputs=steps["inputs"]).inputs
+        for member, weights in zip(members, bundle.members, strict=True):
+            member.load_state_dict(state_of(weights))
+    clips = hand_clips(case.video, case.tracks, case.options, measurement, crop, case.threads)
 
     def judge(side: Side) -> list[np.ndarray]:
         if isinstance(clip := clips[side], str):
             raise Unmeasurable(clip)
-        return [network.judge(member, [clip], steps["inputs"])[0] for member in members]
+        return [network.judge(member, [clip], inputs)[0] for member in members]
 
     return judge
 
@@ -59,14 +72,16 @@ def _forest(bundle: Bundle, case: Case, measurement: MeasurementSettings) -> Jud
     from pdscope.pose.estimate import estimate_poses
     from pdscope.severity.features import pose_features
 
+    with _relying_on_model():
+        settings = ForestSettings(**bundle.card.preprocessing["forest"])
     hands = case.assess(measurement).hands
     poses = estimate_poses(case.video, case.options, case.threads)
     poses = poses.unmirrored() if case.options.mirrored else poses
-    settings = ForestSettings(**bundle.card.preprocessing["forest"])
 
     def judge(side: Side) -> list[np.ndarray]:
         features = pose_features(poses, side, hands[side], case.tracks.slowdown, settings)
-        return [forest.probabilities(weights, features[None]) for weights in bundle.members]
+        with _relying_on_model():
+            return [forest.probabilities(weights, features[None]) for weights in bundle.members]
 
     return judge
 
@@ -76,6 +91,10 @@ def _ordinal(bundle: Bundle, case: Case, measurement: MeasurementSettings) -> Ju
     from pdscope.severity.features import measured_features
 
     hands = case.assess(measurement).hands
-    return lambda side: [
-        ordinal.probabilities(w, measured_features(hands[side])[None]) for w in bundle.members
-    ]
+
+    def judge(side: Side) -> list[np.ndarray]:
+        features = measured_features(hands[side])
+        with _relying_on_model():
+            return [ordinal.probabilities(weights, features[None]) for weights in bundle.members]
+
+    return judge

@@ -171,7 +171,7 @@ def _cell_readers(
         "accelerometer": file,
         "accelerometer_side": lambda text: cells.choice(text, cells.SIDES, "left or right"),
         "participant": cells.label,
-        "task": _task,
+        "task": task_name,
         "visit": cells.Labels(),
         "site": cells.Labels(),
         "diagnosis": lambda text: cells.choice(text, cells.DIAGNOSES, "PT, ET, DT, FT, NT or other"),
@@ -187,7 +187,8 @@ def _cell_readers(
     }
 
 
-def _task(text: str) -> str:
+def task_name(text: str) -> str:
+    """A task's name in its one spelling. Raises ValueError for what looks like a slip."""
     task = " ".join(text.casefold().split())
     if column_key(task) in _TASKS:
         return _TASKS[column_key(task)]
