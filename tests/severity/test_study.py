@@ -6,9 +6,10 @@ import pytest
 
 from pdscope.evaluation.leakage import check_for_leak
 from pdscope.models.bundle import Bundle
-from pdscope.models.folds import grouped_folds
+from pdscope.models.folds import Fold, grouped_folds
 from pdscope.report.severity import severity_section
 from pdscope.severity.baselines import baseline_learner, fit_baseline, hand_features
+from pdscope.severity.learning import Learnt, learn_fold
 from pdscope.severity.network_job import train_fold
 from pdscope.severity.settings import LEARNERS, MODELS, SeveritySettings
 from pdscope.severity.splitting import Split
@@ -151,6 +152,51 @@ def test_a_fold_with_one_class_to_learn_from_rates_nothing(toy_study):
     assert "fewer than two classes to learn from" in words(severity_section(study.run()))
 
 
+def test_a_class_that_is_not_taught_cannot_choose_the_epoch(toy_study):
+    study, given = toy_study(), []
+    for person, pair in ("train", (0, 1)), ("validate", (3, 1)), ("test", (0, 1)):
+        study.add(person, pair)
+
+    def learner(labels, training, validation, asked):
+        given.extend(labels[validation])
+        return Learnt({}, np.eye(4)[: len(asked)])
+
+    fold, folds = (
+        Fold("0", ("train",), ("validate",), ("test",)),
+        Split(folds=[], site_folds=[], generated=True),
+    )
+    learn_fold("conv_lstm", learner, {}, study.hands, folds, fold, study.folder)
+    assert given == [1]
+
+
+def test_a_cohort_with_dbs_alone_shows_its_effect(toy_study):
+    study = toy_study(models=["measured"])
+    for number in range(3):
+        study.add(f"P{number}", (0, 2))
+    for rating, state in (2, {"dbs": "off"}), (1, {"dbs": "on"}), (3, {}):
+        study.add("held", (rating, 0), holdout=True, **state)
+    effects = study.run()["models"]["measured"]["treatment"]["effects"]
+    assert [(each["treatment"], each["mean"]) for each in effects] == [("DBS", 0.5)] * 2
+
+
+def test_a_small_study_says_which_figures_and_checks_it_cannot_bear(toy_study):
+    study = toy_study()
+    for number in range(3):
+        study.add(f"P{number}", (0, 1))
+    section = severity_section(study.run())
+    assert {finding.detail for finding in section.findings} == {
+        "6 hands; too few or too alike for an interval"
+    }
+    assert "there is no envelope" in words(section) and "No hand lies outside" not in words(section)
+
+
+def test_a_model_that_rates_one_class_only_says_why_it_has_no_kappa(toy_study):
+    study = toy_study(models=["measured"])
+    for number in range(3):
+        study.add(f"P{number}", (number // 2,) * 2, failed=number == 2)
+    assert "Measured could rate only hands that the clinician put" in words(severity_section(study.run()))
+
+
 def test_against_another_scale_the_measured_rating_has_a_rank_correlation_only(toy_study):
     study = toy_study("tetras", models=["measured", "ordinal"], class_starts=[1.5])
     for number in range(6):
@@ -164,4 +210,5 @@ def test_against_another_scale_the_measured_rating_has_a_rank_correlation_only(t
 
 def test_classes_are_named_by_their_ratings():
     assert SeveritySettings(class_starts=[1, 4, 7]).classes == ["0", "1–3", "4–6", "7+"]
+    assert SeveritySettings(class_starts=[1.5, 2.5]).classes == ["0–1", "1.5–2", "2.5+"]
     assert [SeveritySettings().class_of(rating) for rating in (None, 0, 1.5, 3, 4)] == [-1, 0, 1, 3, 3]

@@ -13,6 +13,7 @@ from pdscope.severity.settings import NAMES, SeveritySettings
 Json = dict[str, Any]
 
 _TITLE = "Tremor severity"
+_NO_INTERVAL = "too few or too alike for an interval"
 _NOT_THE_PAPERS = {"batch_size", "seed", "device", "inputs", "precision"}  # the paper gives no value
 
 
@@ -129,7 +130,7 @@ def _interval(estimate: Json, digits: int = 2) -> str:
 def _finding(model: str, pooled: Json) -> Finding:
     value, _, interval = _interval(pooled["kappa"]).partition(" ")
     hands = counted(pooled["count"], "hand")
-    detail = f"95% interval {interval.strip('()')}; {hands}" if interval else hands
+    detail = f"95% interval {interval.strip('()')}; {hands}" if interval else f"{hands}; {_NO_INTERVAL}"
     return Finding(value=f"κ {value}", label=f"{NAMES[model]} against the clinician", detail=detail)
 
 

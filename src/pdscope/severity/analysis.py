@@ -128,8 +128,8 @@ class Analysis:
         rows = []
         for row, (filmed, side) in enumerate(self.hands.each()):
             each = filmed.recording
-            state = STATES.get((each.medication or "", each.dbs or "off"))
-            if state and self.held_out[row] and predicted[row] >= 0:
+            if (each.medication or each.dbs) and self.held_out[row] and predicted[row] >= 0:
+                state = STATES[each.medication or "off", each.dbs or "off"]
                 visit = each.visit or str(each.date)
                 rows.append((each.participant, visit, side, state, self.labels[row], predicted[row]))
         columns = ["participant", "visit", "side", "state", "clinician", "model"]

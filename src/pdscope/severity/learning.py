@@ -69,6 +69,8 @@ def learn_fold(
     usable = ~np.isin(range(len(labels)), list(failures))
     known = usable & (labels >= 0)
     training, validation, test = (rows[known[rows]] for rows in fold.rows(people))
+    # The loss on a class that is not taught only grows, and would make the first epoch seem the best.
+    validation = validation[np.isin(labels[validation], labels[training])]
     unmet = ~np.isin(people, fold.train + fold.validation)
     taught = np.bincount(labels[training], minlength=classes).tolist()
     failed = {row: reason for row, reason in failures.items() if unmet[row]}

@@ -38,15 +38,17 @@ def prepare(pixels: np.ndarray, inputs: str) -> Tensor:
     return (clip[1:] * (_PICTURE_GAIN + gain)).sub_(clip[:-1], alpha=gain)
 
 
-def lesson(
+def fit(
     clips: Sequence[Clip],
     labels: np.ndarray,
     training: np.ndarray,
     validation: np.ndarray,
     classes: int,
     settings: NetworkSettings,
-) -> Lesson[ConvLstm, Batch]:
-    """Oversampled, augmented batches of the `training` rows, and the loss on the `validation` rows."""
+    checkpoint: Path | None = None,
+    progress: Callable[[Epoch], None] = lambda epoch: None,
+) -> tuple[ConvLstm, list[Epoch]]:
+    """A network taught by oversampled, augmented batches, and its losses. Only the given rows are read."""
     device = choose_device(settings.device)
     dtype = fastest_dtype(device) if settings.precision == "auto" else torch.float32
 
@@ -71,22 +73,8 @@ def lesson(
         surprise = -np.log(probabilities[np.arange(len(truth)), truth].clip(1e-12))
         return float(np.average(surprise, weights=1 / np.bincount(truth)[truth]))
 
-    return Lesson(lambda: ConvLstm(classes), batches, loss, validation_loss if len(validation) else None)
-
-
-def fit(
-    clips: Sequence[Clip],
-    labels: np.ndarray,
-    training: np.ndarray,
-    validation: np.ndarray,
-    classes: int,
-    settings: NetworkSettings,
-    checkpoint: Path | None = None,
-    progress: Callable[[Epoch], None] = lambda epoch: None,
-) -> tuple[ConvLstm, list[Epoch]]:
-    """A trained network, and its losses. No other clip or label is read."""
-    taught = lesson(clips, labels, training, validation, classes, settings)
-    return train(taught, settings, checkpoint=checkpoint, progress=progress)
+    lesson = Lesson(lambda: ConvLstm(classes), batches, loss, validation_loss if len(validation) else None)
+    return train(lesson, settings, checkpoint=checkpoint, progress=progress)
 
 
 @torch.no_grad()

@@ -1,6 +1,7 @@
 """The `severity` section of params.yaml. Its defaults are the paper's, where the paper gives one."""
 
 from bisect import bisect_right
+from math import ceil
 from typing import Literal, Self
 
 import numpy as np
@@ -84,8 +85,8 @@ class SeveritySettings(Strict):
     @property
     def classes(self) -> list[str]:
         """Each class is named by its whole ratings: `0`, `1`, `2`, `3+`, or such as `2–4`."""
-        spans = zip((0, *self.class_starts), self.class_starts, strict=False)
-        names = [f"{low:g}" if high - low <= 1 else f"{low:g}–{high - 1:g}" for low, high in spans]
+        spans = zip((0, *self.class_starts), (ceil(start) - 1 for start in self.class_starts), strict=False)
+        names = [f"{low:g}–{top}" if top > low else f"{low:g}" for low, top in spans]
         return [*names, f"{self.class_starts[-1]:g}+"]
 
     def class_of(self, rating: float | None) -> int:
