@@ -30,6 +30,7 @@ def test_every_model_is_scored_and_marked_as_generated(study, tab):
     for model in "conv_lstm", "random_forest", "measured", "ordinal":
         assert found[model]["hands"] == 6 and found[model]["balanced_accuracy"] is not None
     assert found["measured"]["kappa"] == 1 and found["generated_data"] is True
+    assert study.metrics["measurement"]["generated_data"] is True
     tab.set_viewport_size({"width": 360, "height": 700})
     tab.goto((study.path / "results/report.html").as_uri())
     assert tab.get_by_text("Kappa, pooled and in each fold").is_visible()

@@ -83,6 +83,7 @@ def test_the_command_prints_only_json_writes_pages_and_goes_on_after_a_failure(o
     assert measured["hands"]["right"].items() >= {"reason": "hand not in view", "rating": None}.items()
     assert measured["hands"]["left"] == assess(one_handed).hands["left"].model_dump()
     assert {page.stem for page in (tmp_path / "pages").iterdir()} == {"a $clip, {é}", "a $clip, {é}-2"}
+    assert "<strong>Generated data." in (tmp_path / "pages" / "a $clip, {é}-2.html").read_text("utf-8")
     assert all(line.startswith(("error: ", "wrote ")) for line in done.stderr.splitlines())
 
 

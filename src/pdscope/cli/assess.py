@@ -133,8 +133,9 @@ def _write_page(
 ) -> None:
     from pdscope.report.recording import write_page
     from pdscope.video.decode import picture_at
+    from pdscope.video.signature import is_generated
 
     evidence = assessment.evidence
     frame = picture_at(video, evidence.sketch.time_s) if show_frame and evidence else None
-    write_page(assessment, page, frame=frame, verdict=verdict)
+    write_page(assessment, page, frame=frame, verdict=verdict, generated=is_generated(video))
     typer.echo(f"wrote {page}", err=True)

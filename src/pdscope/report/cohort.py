@@ -56,7 +56,7 @@ def measurement_section(rows: list[Hand], study: Study) -> Section:
     return Section(
         name=_NAME,
         title=_TITLE,
-        generated=study.settings.is_demo,
+        generated=study.generated,
         findings=list(_findings(metrics, hands)),
         body=body,
         metrics={name: value for name, value in metrics.items() if value != {}},

@@ -39,7 +39,7 @@ def _hands(planned: PlannedRecording, study: Study) -> Iterator[Hand]:
         "warnings": "; ".join(assessment.warnings),
         "sheet_row": recording.row,
         "page": f"pages/{planned.page_name}",
-        "generated": study.settings.is_demo,
+        "generated": study.generated,
         "video_sha256": study.sheet.digests[recording.path],
     }
     for side, hand in assessment.hands.items():

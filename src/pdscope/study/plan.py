@@ -15,6 +15,7 @@ from pdscope.study.recording import Recording
 from pdscope.study.settings import Settings
 from pdscope.study.sheet import Sheet, read_sheet
 from pdscope.tremor.options import TrackingOptions
+from pdscope.video.signature import is_generated
 
 DEMO_COHORTS = STORE / "demo"
 JOBS = SCRATCH / "jobs"
@@ -80,6 +81,12 @@ class Study:
         return read_sheet(self.sheet_path, self.settings.rating_scale, self.videos_path)
 
     @cached_property
+    def generated(self) -> bool:
+        """Whether every video is generated. Of a real study, this opens only the first."""
+        videos = [recording.path for recording in self.sheet.recordings]
+        return self.settings.is_demo or (bool(videos) and all(map(is_generated, videos)))
+
+    @cached_property
     def planned(self) -> list[PlannedRecording]:
         """Every recording, with its steps ordered."""
         return [self._plan(recording) for recording in self.sheet.recordings]
@@ -122,7 +129,7 @@ class Study:
             options=recording.options,
             settings=self.settings.measurement,
             details=recording.details(),
-            generated=self.settings.is_demo,
+            generated=self.generated,
             frame_from=recording.path if self.settings.report.show_frames else None,
         )
         code = import_key("pdscope.tremor.measure", "pdscope.report.recording"), code_key("report/templates")

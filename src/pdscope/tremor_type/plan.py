@@ -105,7 +105,7 @@ class TremorTypeStudy:
             },
             sources=self._pose_digests(),
             rating_scale=self.study.settings.rating_scale,
-            generated=self.study.settings.is_demo,
+            generated=self.study.generated,
         )
 
     def _pose_digests(self) -> dict[str, str]:
@@ -207,7 +207,6 @@ class TremorTypeStudy:
     def _rows(self) -> Iterator[Row]:
         """A section's job knows its own label alone, so correcting a rating trains no model of type again."""
         code = import_key("pdscope.tremor_type.validation"), code_key("tremor_type/jobs.py")
-        generated = self.study.settings.is_demo
         for name, title, recipe in self._variants():
             for section in LABELS:
                 recordings, entries, questions = self._cohort(recipe.source, section)
@@ -218,7 +217,7 @@ class TremorTypeStudy:
                     entries=entries,
                     questions=questions,
                     folds=self._folds,
-                    generated=generated,
+                    generated=self.study.generated,
                 )
                 job_key = order_job(job, key(job.model_dump_json(), code, versions(*_LIBRARIES)))
                 self._inputs[job_key] = [entry.poses for entry in entries]
