@@ -183,7 +183,7 @@ class ShortFormJob:
         scripts = [f"scripts/shortform_{step}.py" for step in ("analyse", "stability", "spearman")]
         code = code_key("shortform", "study/ratings", "study/tables.py", "study/cells.py", *scripts)
         settings = self.settings.model_dump(exclude=set(irrelevant))
-        libraries = versions("numba", "numpy", "scikit-learn", "scipy")
+        libraries = versions("numba", "numpy", "openpyxl", "python-dateutil", "scikit-learn", "scipy")
         return SHORTFORMS / key(settings, self.sources if self.generated else self.digests, code, libraries)
 
     def _verdict(self) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import importlib.metadata
 import json
 import os
 import platform
+import string
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -117,8 +118,16 @@ def content_digests(
     """The digests of files, and of folders of pose files."""
     folders = {path: sorted(path.glob("*.json")) for path in paths if path.is_dir()}
     digests = of_files(chain(paths - folders.keys(), *folders.values()))
-    digests |= {folder: key([digests[file] for file in files]) for folder, files in folders.items()}
+    for folder, files in folders.items():
+        digests[folder] = key(_numbering(files), [digests[file] for file in files])
     return {path: digests[path] for path in paths}
+
+
+def _numbering(files: list[Path]) -> list[str]:
+    """Their names say which frames they are. The video's name before that is no part of the content."""
+    names = [file.name for file in files]
+    shared = os.path.commonprefix(names).rstrip(string.digits) if len(names) > 1 else ""  # noqa: RUF071
+    return [name.removeprefix(shared) for name in names]
 
 
 def require_unchanged(planned: Mapping[Path, str]) -> None:

@@ -28,6 +28,7 @@ VIDEO_LIBRARIES = (
     "numpy",
     "opencv-contrib-python",
     "opencv-contrib-python-headless",
+    "scipy",
 )
 REPORT_LIBRARIES = ("jinja2", "matplotlib", "numpy", "pandas", "pillow", "scikit-learn", "scipy")
 
