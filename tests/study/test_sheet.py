@@ -58,6 +58,18 @@ def test_a_sheet_as_people_type_it():
     assert sheet.ignored_columns == ["Age"]
 
 
+@pytest.mark.parametrize(
+    "ratings", ["Rating L,Rating (right)", "LH score,RH score", "Left hand rating,Rating (R hand)"]
+)
+def test_a_clinic_s_own_headers_are_used(ratings):
+    sheet = read(
+        f"Patient ID,Video,{ratings},Dx,Meds (ON/OFF),Date of visit", "P1,a.mp4,2,1,PD,OFF,2024-03-05"
+    )
+    (row,) = sheet.recordings
+    assert (row.left_rating, row.right_rating, row.diagnosis, row.medication) == (2, 1, "PT", "off")
+    assert (row.date, sheet.ignored_columns) == (datetime.date(2024, 3, 5), [])
+
+
 def test_every_problem_is_listed_with_its_place():
     found = problems(
         "video,participant,task,start,end,left_rating,rigth_rating,dbs,capture_fps",

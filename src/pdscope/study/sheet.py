@@ -34,11 +34,18 @@ _SYNONYMS = {
     "participant": "participant_id patient patient_id subject subject_id patno",
     "start": "start_s start_sec start_seconds start_time",
     "end": "end_s end_sec end_seconds end_time stop",
-    "left_rating": "rating_left left_score score_left",
-    "right_rating": "rating_right right_score score_right",
-    "medication": "medication_state med_state",
-    "dbs": "dbs_state",
-    "date": "visit_date",
+    **{
+        f"{side}_rating": " ".join(
+            f"{hand}_{word} {word}_{hand}"
+            for hand in (side, side[0], f"{side}_hand", f"{side[0]}_hand", f"{side[0]}h")
+            for word in ("rating", "score")
+        )
+        for side in ("left", "right")
+    },
+    "diagnosis": "dx",
+    "medication": "medication_state med_state medication_status med_status medication_on_off meds_on_off",
+    "dbs": "dbs_state dbs_status dbs_on_off",
+    "date": "visit_date date_of_visit",
 }
 _NAMES = {name.replace("_", ""): name for name in COLUMNS}
 _OTHER_NAMES = {
