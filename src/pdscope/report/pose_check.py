@@ -12,7 +12,7 @@ from pdscope.pose.sequence import PoseSequence
 from pdscope.report import tremor_type_figures as figures
 from pdscope.report.html import number, percent
 from pdscope.tremor_type.clips import visible_stretches
-from pdscope.tremor_type.jobs import Comparison, FrequencyResults, ReportJob
+from pdscope.tremor_type.contents import Comparison, Contents, FrequencyResults
 
 
 @dataclass
@@ -29,7 +29,7 @@ class PoseCheck:
     metrics: dict[str, Any] = field(default_factory=dict)
 
 
-def check_poses(job: ReportJob) -> PoseCheck:
+def check_poses(job: Contents) -> PoseCheck:
     check = PoseCheck("Generated truth" if job.generated else "Accelerometer")
     agreeing = _compare_frequencies(job, check) if job.frequencies else set()
     # The recording with the most estimators and, among those, one with a rhythm that they all found.
@@ -40,7 +40,7 @@ def check_poses(job: ReportJob) -> PoseCheck:
     return check
 
 
-def _stretches(job: ReportJob, comparison: Comparison, check: PoseCheck) -> dict[str, np.ndarray]:
+def _stretches(job: Contents, comparison: Comparison, check: PoseCheck) -> dict[str, np.ndarray]:
     stretches = {}
     for title, path in comparison.poses.items():
         try:
@@ -52,7 +52,7 @@ def _stretches(job: ReportJob, comparison: Comparison, check: PoseCheck) -> dict
     return stretches
 
 
-def _compare_frequencies(job: ReportJob, check: PoseCheck) -> set[str]:
+def _compare_frequencies(job: Contents, check: PoseCheck) -> set[str]:
     assert job.frequencies
     recordings = FrequencyResults.model_validate_json(job.frequencies.read_bytes()).recordings
     pairs: dict[str, list[tuple[str, float, float]]] = {}

@@ -11,7 +11,7 @@ from pdscope.report import tremor_type_figures as figures
 from pdscope.report.html import counted, percent, render
 from pdscope.report.pose_check import check_poses
 from pdscope.report.section import Finding, Section
-from pdscope.tremor_type.jobs import ReportJob, Row
+from pdscope.tremor_type.contents import Contents, Row
 from pdscope.tremor_type.questions import QUESTIONS
 from pdscope.tremor_type.results import (
     VERDICT,
@@ -118,7 +118,7 @@ class Task:
         return figures.attention(panels), names
 
 
-def filled(section: Section, job: ReportJob) -> Section:
+def filled(section: Section, job: Contents) -> Section:
     """A section that so far says only what it needs, with whatever the study has to show in it."""
     rows = [row for row in job.rows if row.section == section.name]
     results = [(row, Results.model_validate_json(row.results.read_bytes())) for row in rows]

@@ -8,6 +8,7 @@ from pdscope.errors import Unmeasurable
 from pdscope.report.section import Section
 from pdscope.study.files import whole_file, write_text
 from pdscope.study.keys import require_unchanged
+from pdscope.tremor_type.contents import Comparison, Contents, Frequencies, FrequencyResults
 from pdscope.tremor_type.questions import LABELS, Entry
 from pdscope.tremor_type.recipe import Recipe
 from pdscope.tremor_type.settings import ClipSettings, Folds
@@ -28,30 +29,6 @@ class ModelJob(BaseModel):
         what = self.recipe, self.entries, self.questions, self.folds
         results = validate(*what, folder=output.parent, generated=self.generated, threads=threads)
         write_text(output, results.model_dump_json())
-
-
-class Comparison(BaseModel):
-    """A recording whose estimators can be compared: with a sensor's signal, or with each other."""
-
-    name: str
-    task: str
-    poses: dict[str, Path]  # by the source's title
-    mirrored: bool = False
-    accelerometer: Path | None = None
-    side: str | None = None  # the arm that wears it
-
-
-class Frequencies(BaseModel):
-    """One recording's tremor frequency by each means, or else why there is none."""
-
-    name: str
-    task: str
-    reference: float | str
-    found: dict[str, float | str]
-
-
-class FrequencyResults(BaseModel):
-    recordings: list[Frequencies]
 
 
 class FrequencyJob(BaseModel):
@@ -95,31 +72,8 @@ class FrequencyJob(BaseModel):
         return Frequencies(name=each.name, task=each.task, reference=reference, found=found)
 
 
-class Row(BaseModel):
-    """A row of the report's tables."""
-
-    section: str
-    name: str  # in metrics.json
-    title: str
-    is_ablation: bool = False
-    recipe: Recipe
-    results: Path
-    recordings: list[str]  # the name of each of its job's entries
-
-
-class ReportJob(BaseModel):
+class ReportJob(Contents):
     """Gather every row's results into the report's two sections, and into the published folder."""
-
-    rows: list[Row]
-    folds: Folds
-    clips: ClipSettings
-    comparisons: list[Comparison]
-    frequencies: Path | None
-    left_out: dict[str, str]  # by recording: why no model was offered it
-    magnified: dict[str, Path]  # by recording: its kept video
-    sources: dict[str, str]
-    rating_scale: str
-    generated: bool
 
     def run(self, output: Path, threads: int) -> None:
         from pdscope.tremor_type.publish import write_published

@@ -12,7 +12,8 @@ from pdscope.study.keys import code_key, import_key, key, versions
 from pdscope.study.plan import REPORT_LIBRARIES, Study, order_job
 from pdscope.study.poses import stored_magnified
 from pdscope.study.recording import Recording
-from pdscope.tremor_type.jobs import Comparison, FrequencyJob, ModelJob, ReportJob, Row
+from pdscope.tremor_type.contents import Comparison, Row
+from pdscope.tremor_type.jobs import FrequencyJob, ModelJob, ReportJob
 from pdscope.tremor_type.questions import LABELS, QUESTIONS, Entry, can_be_learnt
 from pdscope.tremor_type.recipe import PoseSource, Recipe
 from pdscope.tremor_type.settings import Folds, ModelName, TremorTypeSettings
@@ -267,7 +268,10 @@ class TremorTypeStudy:
         job = FrequencyJob(
             comparisons=self._comparisons, clips=self.settings.clips, digests=digests, truth=truth
         )
-        code = import_key("pdscope.tremor_type.frequency"), code_key("tremor_type/jobs.py")
+        code = (
+            import_key("pdscope.tremor_type.frequency"),
+            code_key("tremor_type/jobs.py", "tremor_type/contents.py"),
+        )
         job_key = order_job(job, key(job, code, versions(*_LIBRARIES)))
         self._inputs[job_key] = [path for each in self._comparisons for path in each.poses.values()]
         return TREMOR_TYPES / "frequencies" / f"{job_key}.json"

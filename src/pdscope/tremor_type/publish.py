@@ -8,7 +8,7 @@ from pdscope.models.bundle import Bundle
 from pdscope.study.files import write_text
 from pdscope.study.tables import csv_text
 from pdscope.tremor_type.clips import NODES
-from pdscope.tremor_type.jobs import ReportJob
+from pdscope.tremor_type.contents import Contents
 from pdscope.tremor_type.questions import QUESTIONS
 from pdscope.tremor_type.results import FINAL, VERDICT, Results, confusion, overall_scores
 
@@ -16,7 +16,7 @@ _COLUMNS = ["task", "model", "recording", "participant", "fold", "truth", "predi
 _COLUMNS += ["generated_data", *(f"attention_{node.replace(' ', '_')}" for node in NODES)]
 
 
-def write_published(job: ReportJob, folder: Path) -> None:
+def write_published(job: Contents, folder: Path) -> None:
     lines = []
     for row in job.rows:
         for task, outcome in Results.model_validate_json(row.results.read_bytes()).outcomes.items():
