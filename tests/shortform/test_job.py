@@ -10,8 +10,9 @@ import pytest
 from pdscope.errors import InputError
 from pdscope.report.shortform import shortform_section
 from pdscope.shortform.job import ShortFormJob, gather
+from pdscope.study.check import check_study
 from pdscope.study.scaffold import create_study
-from pdscope.study.settings import Settings, load_settings
+from pdscope.study.settings import Settings
 
 QUICK = {"length": 3, "draws": 100, "folds": 3, "curve_length": 2, "bootstraps": 0, "spearman_sample": 99}
 
@@ -94,9 +95,9 @@ def test_check_lists_the_problems_of_both_data_sets(tmp_path):
 
 
 def test_an_unquoted_item_number_is_refused(tmp_path):
-    (tmp_path / "params.yaml").write_text("shortform:\n  include: [1.10]\n")
+    (tmp_path / "params.yaml").write_text("recordings: null\nshortform:\n  include: [1.10]\n")
     with pytest.raises(InputError, match=r"shortform\.include: .*in quotes"):
-        load_settings()
+        check_study()
 
 
 def test_resampling_that_would_take_weeks_is_refused(downloads):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pdscope.cli.options import checked
 from pdscope.errors import InputError
 
 if TYPE_CHECKING:
@@ -47,9 +48,10 @@ def assess(
 ) -> None:
     """Measure each hand's tremor in Hz and cm, and rate it on the MDS-UPDRS."""
     from pdscope.cli import findings
+    from pdscope.tremor.options import RecordingOptions
 
-    options = _checked(
-        start=start, end=end, task=_task(task), mirrored=mirrored, capture_fps=capture_fps,
+    options = checked(
+        RecordingOptions, start=start, end=end, task=_task(task), mirrored=mirrored, capture_fps=capture_fps,
         trunk_cm=trunk_cm, px_per_cm=px_per_cm, box=box,
     )  # fmt: skip
     bundle = None
@@ -100,22 +102,6 @@ def _task(typed: str) -> str:
         return task_name(typed)
     except ValueError as slip:
         raise InputError(f"--task {slip}") from slip
-
-
-def _checked(**given: object) -> "RecordingOptions":
-    from pydantic import ValidationError
-
-    from pdscope.study.problems import explain
-    from pdscope.tremor.options import RecordingOptions
-
-    try:
-        return RecordingOptions.model_validate(given)
-    except ValidationError as invalid:
-        problems = [
-            f"--{str(error['loc'][0]).replace('_', '-')} {explain(error)}" if error["loc"] else explain(error)
-            for error in invalid.errors()
-        ]
-        raise InputError("; ".join(problems)) from invalid
 
 
 def _page_names(videos: list[Path]) -> list[str]:

@@ -2,22 +2,19 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Option
 
+from pdscope.cli.options import checked
 from pdscope.errors import InputError
-
-if TYPE_CHECKING:
-    from pydantic import BaseModel
 
 app = typer.Typer(
     help="Find and use short forms of a rating scale.", no_args_is_help=True, rich_markup_mode=None
 )
 
 PATIENCE = 10  # seconds of one core that scoring every subset may take; beyond that the search prunes
-Model = TypeVar("Model", bound="BaseModel")
 
 
 def _items(text: str) -> Any:
@@ -91,7 +88,7 @@ def search(
 
     if malformed := [text for text in quota or [] if "=" not in text]:
         raise InputError(f"--quota: write ITEMS=N, as in III=2..4, not {malformed[0]!r}")
-    options = _options(
+    options = checked(
         SearchOptions, length=length, items=items, total=total, include=include, exclude=exclude,
         weights=weights, quotas=dict(text.rsplit("=", 1) for text in quota or []), top=top, id=id_column,
         columns=columns, scale=scale, cohort=cohort, exams=exams, untreated_part_iv=untreated_part_iv,
@@ -131,7 +128,7 @@ def score(
     from pdscope.shortform.settings import TableOptions
     from pdscope.study.tables import csv_text
 
-    options = _options(
+    options = checked(
         TableOptions,
         id=id_column,
         columns=columns,
@@ -145,18 +142,6 @@ def score(
         typer.echo(json.dumps(records, indent=1))
     else:
         typer.echo(csv_text(list(records[0]), (record.values() for record in records)), nl=False)
-
-
-def _options(model: type[Model], **values: object) -> Model:
-    from pydantic import ValidationError
-
-    from pdscope.study.problems import explain
-
-    try:
-        return model(**{name: value for name, value in values.items() if value is not None})
-    except ValidationError as invalid:
-        error = invalid.errors()[0]
-        raise InputError(f"--{str(error['loc'][0]).replace('quotas', 'quota')}: {explain(error)}") from None
 
 
 def _warn(warnings: list[str]) -> None:

@@ -78,14 +78,6 @@ def _without_demo(values: Any) -> Any:
     return {name: _without_demo(each) for name, each in values.items() if name != DEMO}
 
 
-def load_settings(path: Path = PARAMS, overrides: Mapping[str, Any] | None = None) -> Settings:
-    """The settings in a file, with `overrides` laid over them. Raises Problems."""
-    settings, problems = read_settings(path, overrides)
-    if problems:
-        raise Problems(problems)
-    return settings
-
-
 def read_settings(path: Path, overrides: Mapping[str, Any] | None = None) -> tuple[Settings, list[Problem]]:
     """The settings and their faults. A faulty section has its defaults, so that checks can go on."""
     text, values = _read_yaml(path)

@@ -9,7 +9,6 @@ from pdscope.evaluation.bootstrap import Estimate, resamples
 
 FINAL = "final"  # the fold that trains on everyone, and tests the sheet's held-out cohort
 VERDICT = "participant_verdict"
-MEASURES = ("accuracy", "sensitivity", "specificity", "f1")
 _RESAMPLES = 2000
 
 
