@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from pdscope.evaluation.embedding import embed
 
@@ -14,3 +15,9 @@ def test_a_mislabelled_hand_lies_outside_its_envelope():
 
 def test_few_or_equal_features_have_no_embedding():
     assert embed(np.eye(5, 16), np.zeros(5), 50, 30) is embed(np.ones((40, 16)), np.zeros(40), 50, 30) is None
+
+
+@pytest.mark.parametrize("count", [6, 10, 16])
+def test_a_small_fold_does_not_collapse_into_one_point(count):
+    features = np.random.default_rng(1).normal(size=(count, 16)) * [1, *[0.1] * 15]
+    assert np.ptp(embed(features, np.zeros(count), 50, 30).points) > 1
