@@ -67,7 +67,9 @@ def test_the_decoded_hand_moves_as_the_truth_says(tmp_path, mm):
     )
 
 
-@pytest.mark.parametrize(("seed", "posture"), enumerate(["raised", "forward", "chest", "lap", "armrests"]))
+@pytest.mark.parametrize(
+    ("seed", "posture"), list(enumerate(["raised", "forward", "chest", "lap", "armrests"]))
+)
 def test_mediapipe_finds_the_wrists_on_the_right_sides(tmp_path, seed, posture):
     size = (540, 960) if seed % 2 else (960, 540)
     truth = render(Scene(seed, posture, seconds=0.1, camera=Camera(size)), tmp_path / "clip.mp4")

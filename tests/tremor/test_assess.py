@@ -137,6 +137,7 @@ def test_a_hidden_hand_is_not_rated_zero(tmp_path):
 def test_finger_tapping_is_found_and_not_taken_for_tremor():
     found = assess(REAL / "hand_only.mp4")
     hand = found.hands["right"]
-    assert (hand.status, hand.tremor, found.scale_source) == ("ok", False, "hand, population average")
+    assert (hand.status, hand.tremor, found.scale_source) == ("ok", None, "hand, population average")
+    assert hand.rating is None and "no one steady rhythm" in hand.reason
     assert hand.end_s - hand.start_s > 9
     assert any("slower than tremor" in warning for warning in found.warnings)

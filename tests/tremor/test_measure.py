@@ -16,6 +16,7 @@ from pdscope.tremor.tracks import Tracks
 BODY = np.array(
     [(0, -25), *((s * x, y) for x, y in [(17, 0), (46, 0), (71, 0), (80, 0), (10, 50)] for s in (1, -1))]
 )
+BY_FRAME = "time_s", "movement", "shake", "light"
 
 
 def tracks(left, fps=30, seconds=10, body=BODY):
@@ -32,6 +33,7 @@ def tracks(left, fps=30, seconds=10, body=BODY):
         time_s=time,
         movement=movement,
         shake=np.zeros((len(time), 2)),
+        light=np.zeros(len(time)),
         key_time_s=keys,
         body=np.tile(np.column_stack([10.0 * body + (960, 400), np.ones(len(body))]), (len(keys), 1, 1)),
         hand_length_px=np.full((len(keys), 2), np.nan),
@@ -129,11 +131,11 @@ def test_a_tremor_that_waxes_and_wanes_deeply_counts():
 def test_a_frame_rate_that_falls_is_judged_where_it_is_low(every, reason):
     whole = tracks(sine(20, 9), seconds=12)
     kept = np.r_[:90, 90:360:every]
-    slowing = replace(whole, **{name: getattr(whole, name)[kept] for name in ("time_s", "movement", "shake")})
+    slowing = replace(whole, **{name: getattr(whole, name)[kept] for name in BY_FRAME})
     if every == 3:  # what was filmed quickly enough is still measured
         hand = measured(slowing, px_per_cm=10).hands["left"]
         assert (hand.frequency_hz, hand.end_s) == (pytest.approx(9, abs=0.1), pytest.approx(3.5, abs=0.6))
-        slowing = replace(slowing, **{n: getattr(slowing, n)[80:] for n in ("time_s", "movement", "shake")})
+        slowing = replace(slowing, **{n: getattr(slowing, n)[80:] for n in BY_FRAME})
     hand = measured(slowing, px_per_cm=10).hands["left"]
     assert hand.frequency_hz is None and reason in hand.reason
 
@@ -143,6 +145,13 @@ def test_blur_at_twice_the_cameras_rhythm_is_not_tremor(hz, tremor):
     slight = tracks(sine(2, hz))
     shaken = replace(slight, shake=np.outer(sine(6, 5)(slight.time_s), [1, 0]))
     assert measured(shaken, px_per_cm=10).hands["left"].rating == int(tremor)
+
+
+@pytest.mark.parametrize(("px", "hz", "rating"), [(1.5, 10, 0), (1.5, 9, 1), (4, 10, 1)])
+def test_a_faint_rhythm_in_step_with_the_lamp_is_not_tremor(px, hz, rating):
+    slight = tracks(sine(px, hz))
+    lit = replace(slight, light=sine(0.08, 10)(slight.time_s))
+    assert measured(lit, px_per_cm=10).hands["left"].rating == rating
 
 
 def test_the_scale_comes_from_the_best_that_is_known():

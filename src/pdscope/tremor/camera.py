@@ -24,6 +24,10 @@ class RoomClip:
     def add(self, frame: Frame) -> None:
         self._pictures.append(cv2.GaussianBlur(frame.luma(self._region), (3, 3), 0))
 
+    def light(self) -> np.ndarray:
+        """Each picture's mean brightness."""
+        return np.array([cv2.mean(picture)[0] + 1 for picture in self._pictures])
+
     def follow(self) -> tuple[Warps, np.ndarray]:
         """The room's movement in picture pixels, and the points that it was taken from."""
         stack = np.stack(self._pictures)[:, None]

@@ -99,14 +99,20 @@ class HandClip:
 def _features(crops: list[np.ndarray], skin: SkinModel) -> Stack:
     """Two smoothed channels, without the lamp's flicker: brightness, and likeness to the hand's colour."""
     stack = np.empty((len(crops), 2, *crops[0].shape[1:]), np.uint8)
-    level = cv2.mean(crops[0][0])[0] - _BLACK[0]
+    first = _levels(crops[0])
     for crop, (brightness, likeness) in zip(crops, stack, strict=True):
-        gain = max(level, 8) / max(cv2.mean(crop[0])[0] - _BLACK[0], 8)
-        for plane, black in zip(crop, _BLACK, strict=True):
+        for plane, black, gain in zip(crop, _BLACK, first / _levels(crop), strict=True):
             cv2.convertScaleAbs(plane, plane, gain, black * (1 - gain))
         cv2.GaussianBlur(crop[0], (3, 3), 0, brightness)
         cv2.GaussianBlur(skin.matte(crop), (5, 5), 0, likeness)
     return stack
+
+
+def _levels(crop: np.ndarray) -> np.ndarray:
+    """How far Y, U and V lie from black. Brightness and colour need not flicker alike."""
+    means, spreads = np.array([cv2.meanStdDev(plane) for plane in crop]).reshape(3, 2).T
+    colour = np.linalg.norm([means[1:] - _BLACK[1:], spreads[1:]])
+    return np.maximum([means[0] - _BLACK[0], colour, colour], (8, 2, 2))
 
 
 def _layer(stack: Stack, mask: np.ndarray, margin: int) -> Layer:

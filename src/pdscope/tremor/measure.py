@@ -18,6 +18,8 @@ from pdscope.tremor.tracks import Tracks
 from pdscope.video.timing import NYQUIST_FPS, frame_rate
 
 _SHAKE_LEFT_OVER = 0.1  # the share of the camera's movement that parallax may leave in a hand's
+_FLICKER = 0.01  # the least rhythm in the room's brightness that counts
+_LAMP_CM = 0.25  # the most that flicker makes a still hand seem to move
 _SAME_SCALE = 1.2  # hands whose scales differ by less share their mean, which is steadier
 
 
@@ -61,11 +63,12 @@ class _Hand:
     def __init__(
         self, tracks: Tracks, index: int, options: RecordingOptions, settings: MeasurementSettings
     ) -> None:
-        self._tracks, self._settings = tracks, settings
+        self._settings = settings
         self._sure = tracks.sure[:, index].any()
         real_s = tracks.time_s / tracks.slowdown
         grid, self.parts = resample(real_s, tracks.movement[:, index].astype(float), frame_rate(real_s))
         self._shake = np.nan_to_num(resample(real_s, tracks.shake, frame_rate(real_s))[1])
+        self._light = np.nan_to_num(resample(real_s, tracks.light, frame_rate(real_s))[1])
         self.time_s, self._rate = grid * tracks.slowdown, frame_rate(grid)
         self._local_rate = local_rate(real_s, grid)  # a phone slows down in dim light
         self.parts[self._local_rate.round(1) < NYQUIST_FPS] = np.nan
@@ -98,17 +101,19 @@ class _Hand:
         return movement if movement and (self._sure or movement.constancy) else None
 
     def measure(self, posture: Posture) -> Movement:
+        least = self._settings.min_amplitude_cm * self.px_per_cm
+
         def largest(paths: np.ndarray, smallest: float) -> Movement:
-            smallest = max(smallest, self._settings.min_amplitude_cm * self.px_per_cm)
             return largest_movement(paths, posture, self._rate, smallest, self._settings.min_signal_to_noise)
 
-        movement = largest(self.parts, self._shake_left_over(posture))
-        shake = largest(self._shake[:, None], 0)
-        if movement.frequency_hz and shake.frequency_hz and movement.peak_amplitude < shake.peak_amplitude:
-            # A camera that shakes in a rhythm blurs the hand twice in each cycle.
-            blurring_hz = aliased(np.array(2 * shake.frequency_hz), self._rate)
-            if abs(movement.frequency_hz - blurring_hz) < 0.2:
-                return largest(self.parts, shake.peak_amplitude)
+        movement = largest(self.parts, max(least, self._shake_left_over(posture)))
+        shake, lamp = largest(self._shake[:, None], least), largest(self._light[:, None, None], _FLICKER)
+        # A camera that shakes in a rhythm blurs the hand twice in each cycle, and a lamp shifts its outline.
+        for cause, multiple, size in (shake, 2, shake.peak_amplitude), (lamp, 1, _LAMP_CM * self.px_per_cm):
+            if movement.frequency_hz and cause.frequency_hz and movement.peak_amplitude < size:
+                false_hz = aliased(np.array(multiple * cause.frequency_hz), self._rate)
+                if abs(movement.frequency_hz - false_hz) < 0.1 * multiple:
+                    return largest(self.parts, size)
         return movement
 
     def findings(self, movement: Movement) -> HandAssessment:

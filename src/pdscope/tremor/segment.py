@@ -23,6 +23,7 @@ class SegmentPaths:
     parts: np.ndarray  # (frames, 2 hands, PARTS, 2) as a camera at rest would have seen them
     last_seen: np.ndarray  # (2 hands, PARTS, 2) in the last frame as it is
     shake: np.ndarray  # (frames, 2)
+    light: np.ndarray  # (frames,) the room's brightness
     outlines: np.ndarray  # (2 hands, OUTLINE_VERTICES, 2)
     sure: np.ndarray  # (2 hands,) whether what was followed is surely a hand
     anchors: np.ndarray  # (ANCHORS, 2)
@@ -72,6 +73,7 @@ class Segment:
             parts=apply(np.linalg.inv(camera), seen.reshape(frames, -1, 2)).reshape(seen.shape),
             last_seen=seen[-1],
             shake=apply(camera, centre[None])[:, 0] - centre,
+            light=self._room.light() if self._hands else np.ones(frames),
             outlines=outlines,
             sure=sure,
             anchors=anchors,

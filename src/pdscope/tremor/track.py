@@ -59,6 +59,7 @@ def track(
         time_s=np.concatenate([paths[0].time_s[:1], *(path.time_s[1:] for path in paths)]),
         movement=movement.astype(np.float32),
         shake=np.cumsum(np.vstack([[0, 0], *(np.diff(path.shake, axis=0) for path in paths)]), axis=0),
+        light=np.cumsum(np.concatenate([[0], *(np.diff(np.log(path.light)) for path in paths)])),
         key_time_s=np.array([path.time_s[0] for path in paths]),
         body=np.array([_body(path) for path in paths], np.float32),
         hand_length_px=np.array([_hand_lengths(path) for path in paths], np.float32),

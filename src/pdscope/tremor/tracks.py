@@ -23,6 +23,7 @@ class Tracks:
     time_s: np.ndarray  # (frames,) as a player shows it
     movement: np.ndarray  # (frames, 2 hands, parts, 2) pixels, without the camera's movement
     shake: np.ndarray  # (frames, 2) pixels: the camera's movement at the hands
+    light: np.ndarray  # (frames,) the logarithm of the room's brightness, from 0 at the start
     key_time_s: np.ndarray  # (keys,)
     body: np.ndarray  # (keys, joints, 3) x, y and confidence
     hand_length_px: np.ndarray  # (keys, 2 hands) where the hand's own joints were found
