@@ -1,6 +1,6 @@
 """How exactly `assess` measures generated 1080p clips of known tremor, with the scale given.
 
-python -m benchmarks.accuracy [--seeds 101 102] [--count 33] [--hands hands.csv]
+python -m benchmarks.accuracy [--seeds 103 104] [--count 33] [--hands hands.csv]
 """
 
 import argparse
@@ -52,7 +52,7 @@ def score(hands: pd.DataFrame) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[101, 102])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[103, 104])
     parser.add_argument("--count", type=int, default=33, help="clips for each seed")
     parser.add_argument("--hands", type=Path, help="also write each hand's result to this CSV file")
     args = parser.parse_args()

@@ -1,5 +1,7 @@
 """The `pdscope` command. Its modules import heavy libraries only inside a command."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -25,6 +27,7 @@ app.command()(study.check)
 
 def main() -> None:
     """Run the command, and turn a failure that the user can mend into one message."""
+    atexit.register(gc.freeze)  # a last search of the libraries' objects for garbage takes 0.1 s
     try:
         app()
     except InputError as error:

@@ -1,6 +1,7 @@
 """Measure one hand over one posture, from the paths of its parts."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -48,7 +49,7 @@ class Movement:
         usual = self.joined("envelope")[when].mean()
         return float(usual + self.peak_amplitude) / 2 - _DOUBT * self.noise_floor
 
-    @property
+    @cached_property
     def frequency_hz(self) -> float | None:
         bursts = [
             position[run]

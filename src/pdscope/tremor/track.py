@@ -18,7 +18,6 @@ from pdscope.tremor.options import TrackingOptions
 from pdscope.tremor.result import SIDES
 from pdscope.tremor.segment import Segment, SegmentPaths
 from pdscope.tremor.tracks import Tracks
-from pdscope.video.ahead import read_ahead
 from pdscope.video.decode import Video
 from pdscope.video.frame import Frame
 
@@ -38,11 +37,7 @@ def track(
     source, subject = Video(Path(video), options.capture_fps), Subject(options.box)
     window = _Window(source, options, progress)
     cv2.setNumThreads(1)  # the crops are too small to share out
-    with (
-        closing(source.frames(threads, options.start)) as decoded,
-        closing(read_ahead(decoded) if threads > 1 else decoded) as frames,
-        threadpool_limits(1),
-    ):
+    with closing(source.frames(threads, options.start)) as frames, threadpool_limits(1):
         segments = _segments(window.select(frames), subject, source.slowdown)
         paths = list(_follow_each(segments, threads))
     if not paths:
