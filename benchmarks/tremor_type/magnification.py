@@ -46,7 +46,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for path in [video, looped(video, args.minutes)] if args.minutes else [video]:
             seconds, megabytes = run(
-                [sys.executable, "-m", "pdscope.cli", "magnify", path], Path(scratch, "a.mp4")
+                [sys.executable, "-m", "pdscope.cli", "magnify", path], Path(scratch, path.name)
             )
             print(f"pdscope magnify {path.name}: {seconds:.1f} s, {megabytes:.0f} MB", flush=True)
     cv2.setNumThreads(1)
