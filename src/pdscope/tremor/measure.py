@@ -66,9 +66,10 @@ class _Hand:
         self._settings = settings
         self._sure = tracks.sure[:, index].any()
         real_s = tracks.time_s / tracks.slowdown
-        grid, self.parts = resample(real_s, tracks.movement[:, index].astype(float), frame_rate(real_s))
-        self._shake = np.nan_to_num(resample(real_s, tracks.shake, frame_rate(real_s))[1])
-        self._light = np.nan_to_num(resample(real_s, tracks.light, frame_rate(real_s))[1])
+        rate = frame_rate(real_s)
+        grid, self.parts = resample(real_s, tracks.movement[:, index].astype(float), rate)
+        self._shake = np.nan_to_num(resample(real_s, tracks.shake, rate)[1])
+        self._light = np.nan_to_num(resample(real_s, tracks.light, rate)[1])
         self.time_s, self._rate = grid * tracks.slowdown, frame_rate(grid)
         self._local_rate = local_rate(real_s, grid)  # a phone slows down in dim light
         self.parts[self._local_rate.round(1) < NYQUIST_FPS] = np.nan
