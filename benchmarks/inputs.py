@@ -14,8 +14,8 @@ import av
 import numpy as np
 import openpyxl
 
+from pdscope.core.tables import csv_text
 from pdscope.study.scaffold import create_study
-from pdscope.study.tables import csv_text
 from pdscope.synthetic.rating_tables import Design, write_download
 from pdscope.synthetic.render import render
 from pdscope.synthetic.scene import Camera, Rhythm, Scene, Tremor

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.clips.kiel import DATA, MARKER
+from pdscope.core.signal import resample
 from pdscope.tremor.movement import Movement, largest_movement
 from pdscope.tremor.options import MeasurementSettings
 from pdscope.tremor.posture import stretches
 from pdscope.tremor.rhythm import dominant_frequency
-from pdscope.tremor.signal import resample
 
 KIEL = DATA / "kiel"
 VIDEO_FPS = 120  # of all nine, whatever their files say

@@ -14,25 +14,27 @@ import cv2
 import numpy as np
 from joblib import Parallel, delayed
 
-from pdscope.evaluation.leakage import check_for_leak
-from pdscope.severity.baselines import fit_baseline
-from pdscope.severity.cropping import CropJob
-from pdscope.severity.hands import Filmed, Hands
-from pdscope.severity.learning import load_answers
-from pdscope.severity.network_job import train_fold
-from pdscope.severity.outputs import write_results
-from pdscope.severity.predictions import combine, measured
-from pdscope.severity.settings import MODELS, NetworkSettings, SeveritySettings
-from pdscope.severity.splitting import split
-from pdscope.study.files import whole_file, write_text
+from benchmarks.leakage import check_for_leak
+from pdscope.analyses.severity.baselines import fit_baseline
+from pdscope.analyses.severity.cropping import CropJob
+from pdscope.analyses.severity.hands import Filmed, Hands
+from pdscope.analyses.severity.learning import load_answers
+from pdscope.analyses.severity.network_job import train_fold
+from pdscope.analyses.severity.outputs import write_results
+from pdscope.analyses.severity.predictions import combine, measured
+from pdscope.analyses.severity.settings import MODELS, NetworkSettings, SeveritySettings
+from pdscope.analyses.severity.splitting import split
+from pdscope.core.digests import digest
+from pdscope.core.files import atomic_write, write_text
+from pdscope.sheet.reader import read_sheet
 from pdscope.study.jobs import MeasureJob, TrackJob
-from pdscope.study.keys import digest, key
+from pdscope.study.keys import key
 from pdscope.study.pose_jobs import MediaPipeJob
-from pdscope.study.sheet import read_sheet
 from pdscope.synthetic import cohort
 from pdscope.synthetic.render import render
 from pdscope.synthetic.scene import Scene
-from pdscope.tremor.options import MeasurementSettings, TrackingOptions
+from pdscope.tremor.options import MeasurementSettings
+from pdscope.video.options import TrackingOptions
 
 TARGET_KAPPA = 0.7
 TRAINING = NetworkSettings(epochs=60, window_frames=32, learning_rate=1e-3, patience=10, device="cpu")
@@ -63,7 +65,7 @@ def generate(folder: Path, seed: int, participants: int, settings: SeveritySetti
 def draw(scene: Scene, video: Path) -> None:
     if not video.exists():
         cv2.setNumThreads(1)
-        with whole_file(video) as draft:
+        with atomic_write(video) as draft:
             render(scene, draft)
 
 

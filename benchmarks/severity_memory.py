@@ -15,12 +15,12 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.severity_speed import moving_textures
-from pdscope.severity.clips import save_clips
-from pdscope.severity.hands import Filmed, Hands
-from pdscope.severity.network_job import train_fold
-from pdscope.severity.settings import NetworkSettings, SeveritySettings
-from pdscope.severity.splitting import split
-from pdscope.study.recording import Recording
+from pdscope.analyses.severity.clips import save_clips
+from pdscope.analyses.severity.hands import Filmed, Hands
+from pdscope.analyses.severity.network_job import train_fold
+from pdscope.analyses.severity.settings import NetworkSettings, SeveritySettings
+from pdscope.analyses.severity.splitting import split
+from pdscope.sheet.recording import Recording
 from pdscope.tremor.options import MeasurementSettings
 
 TARGET_GB = 4

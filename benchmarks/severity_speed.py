@@ -15,10 +15,10 @@ import torch
 from torch.nn import functional
 
 from benchmarks.severity_plain import PlainConvLstm, plain_augment
+from pdscope.analyses.severity import network
+from pdscope.analyses.severity.settings import NetworkSettings
 from pdscope.models.augment import Augmentation
 from pdscope.models.conv_lstm import ConvLstm, fastest_dtype
-from pdscope.severity import network
-from pdscope.severity.settings import NetworkSettings
 
 TARGET_RATIO = 2.0
 TOLERANCES = {torch.float32: 1e-4, torch.bfloat16: 0.01}  # of a probability

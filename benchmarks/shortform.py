@@ -18,10 +18,10 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from pdscope.shortform.moments import Moments
-from pdscope.shortform.search import Ranking, search
-from pdscope.shortform.space import Space
-from pdscope.study.ratings.load import load_ratings
+from pdscope.analyses.shortform.moments import Moments
+from pdscope.analyses.shortform.search import Ranking, search
+from pdscope.analyses.shortform.space import Space
+from pdscope.scales.load import load_ratings
 from pdscope.study.scaffold import create_study
 from pdscope.synthetic.rating_tables import write_demo
 

@@ -1,7 +1,7 @@
 import sys
 from graphlib import TopologicalSorter
 
-from pdscope.imports import postponed
+from pdscope.core.imports import postponed
 from pdscope.study.files import PACKAGE
 from pdscope.study.keys import _imports
 
@@ -20,5 +20,5 @@ def test_no_module_leads_back_to_itself():
         ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts): _imports(file.read_bytes())
         for file in PACKAGE.rglob("*.py")
     }
-    assert "pdscope.errors" in imports["pdscope.study.keys"]
+    assert "pdscope.core.errors" in imports["pdscope.study.keys"]
     TopologicalSorter(imports).prepare()  # raises CycleError

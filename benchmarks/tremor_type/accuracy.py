@@ -13,11 +13,11 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from benchmarks.tremor_type.cohorts import CACHE, first_visits, poses_of
-from pdscope.tremor_type.questions import Entry
-from pdscope.tremor_type.recipe import PoseSource, Recipe
-from pdscope.tremor_type.results import VERDICT
-from pdscope.tremor_type.settings import TremorTypeSettings
-from pdscope.tremor_type.validation import validate
+from pdscope.analyses.tremor_type.questions import Entry
+from pdscope.analyses.tremor_type.recipe import PoseSource, Recipe
+from pdscope.analyses.tremor_type.results import VERDICT
+from pdscope.analyses.tremor_type.settings import TremorTypeSettings
+from pdscope.analyses.tremor_type.validation import validate
 
 
 def entries_of(seed: int, participants: int) -> list[Entry]:

@@ -14,17 +14,17 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.assess_speed import ASSESS, POSE_LOOP, clip
+from pdscope.analyses.tremor_type.networks import build
+from pdscope.analyses.tremor_type.questions import TYPES
+from pdscope.analyses.tremor_type.recipe import PoseSource, Recipe
 from pdscope.models.bundle import Bundle, Card, weights_of
 from pdscope.synthetic.scene import Camera
-from pdscope.tremor_type.networks import build
-from pdscope.tremor_type.questions import TYPES
-from pdscope.tremor_type.recipe import PoseSource, Recipe
 from pdscope.video.magnification import Magnification
 
 # What `assess --model` does for the type, without measuring the tremor as well.
 TYPE_ALONE = """
 import os, pathlib, sys
-from pdscope.models.apply import Bundle, Case, RecordingOptions, apply_model
+from pdscope.analyses.predict import Bundle, Case, RecordingOptions, apply_model
 model, video = map(pathlib.Path, sys.argv[1:])
 verdict = apply_model(Bundle.load(model), Case(video, RecordingOptions(), os.cpu_count()))
 assert verdict.predictions["video"].status == "ok"

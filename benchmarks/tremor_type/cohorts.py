@@ -3,14 +3,14 @@
 import tempfile
 from pathlib import Path
 
-from pdscope.errors import Unmeasurable
+from pdscope.core.errors import Unmeasurable
+from pdscope.core.files import atomic_write
 from pdscope.pose.estimate import estimate_poses
 from pdscope.pose.sequence import PoseSequence
-from pdscope.study.files import whole_file
 from pdscope.synthetic import cohort
 from pdscope.synthetic.render import render
-from pdscope.tremor.options import TrackingOptions
 from pdscope.video.magnification import Magnification
+from pdscope.video.options import TrackingOptions
 
 CACHE = Path(__file__).with_name("cache")
 
@@ -25,7 +25,7 @@ def poses_of(recording: cohort.Recording, folder: Path) -> Path:
     """The stored poses of a recording, found now if the folder lacks them. It takes about 4 s."""
     path = folder / f"{recording.name}.npz"
     if not path.exists():
-        with tempfile.TemporaryDirectory() as scratch, whole_file(path) as draft:
+        with tempfile.TemporaryDirectory() as scratch, atomic_write(path) as draft:
             render(recording.scene, video := Path(scratch, "video.mp4"))
             try:
                 estimate_poses(video, TrackingOptions(), 1, Magnification()).save(draft)

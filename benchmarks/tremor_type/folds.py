@@ -14,13 +14,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from pdscope.analyses.tremor_type.clips import cut_clips
+from pdscope.analyses.tremor_type.questions import Entry
+from pdscope.analyses.tremor_type.recipe import PoseSource, Recipe
+from pdscope.analyses.tremor_type.settings import Training
+from pdscope.analyses.tremor_type.validation import validate
 from pdscope.pose.sequence import PoseSequence
 from pdscope.pose.skeleton import Joint
-from pdscope.tremor_type.clips import cut_clips
-from pdscope.tremor_type.questions import Entry
-from pdscope.tremor_type.recipe import PoseSource, Recipe
-from pdscope.tremor_type.settings import Training
-from pdscope.tremor_type.validation import validate
 
 PARTICIPANTS, NODES = 39, 7
 HOPS = (torch.arange(NODES)[:, None] - torch.arange(NODES)).abs()

@@ -10,12 +10,12 @@ from functools import partial
 
 import numpy as np
 
+from benchmarks.leakage import check_for_leak
 from benchmarks.tremor_type.accuracy import entries_of
-from pdscope.evaluation.leakage import check_for_leak
-from pdscope.tremor_type.questions import TYPES, Entry
-from pdscope.tremor_type.recipe import PoseSource, Recipe
-from pdscope.tremor_type.settings import DemoSettings, TremorTypeSettings
-from pdscope.tremor_type.validation import validate
+from pdscope.analyses.tremor_type.questions import TYPES, Entry
+from pdscope.analyses.tremor_type.recipe import PoseSource, Recipe
+from pdscope.analyses.tremor_type.settings import DemoSettings, TremorTypeSettings
+from pdscope.analyses.tremor_type.validation import validate
 
 
 def held_out_answers(recipe: Recipe, entries: list[Entry], verdicts: bool, labels: np.ndarray) -> np.ndarray:

@@ -17,11 +17,11 @@ EVERY_STEP = """
 import sys
 from pathlib import Path
 from pdscope.pose.estimate import estimate_poses
-from pdscope.severity.clips import hand_clips
+from pdscope.analyses.severity.clips import hand_clips
 from pdscope.study.settings import Settings
 from pdscope.tremor.measure import measure
 from pdscope.tremor.options import RecordingOptions
-from pdscope.tremor.track import track
+from pdscope.tracking.track import track
 options, settings = RecordingOptions(), Settings()
 for video in map(Path, sys.argv[1:]):
     tracks = track(video, options, 1)

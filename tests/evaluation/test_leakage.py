@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pdscope.evaluation.leakage import check_for_leak
+from benchmarks.leakage import check_for_leak
 from pdscope.models.folds import grouped_folds
 
 

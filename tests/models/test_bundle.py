@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import save
 
-from pdscope.errors import InputError
+from pdscope.core.errors import InputError
 from pdscope.models.bundle import Bundle, Card
 
 CARD = Card(study="s", kind="k", predicts="p", classes=["a", "b"], trained_on="t", generated=True)

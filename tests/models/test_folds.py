@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pdscope.errors import InputError
+from pdscope.core.errors import InputError
 from pdscope.models.folds import Fold, grouped_folds, leave_one_out, leave_site_out
 
 

@@ -3,7 +3,7 @@ import pytest
 import torch
 from torch import nn
 
-from pdscope.errors import InputError
+from pdscope.core.errors import InputError
 from pdscope.models import training
 from pdscope.models.settings import TrainingSettings
 from pdscope.models.training import Epoch, Lesson, best_epoch, next_rate, oversample, train

@@ -5,8 +5,8 @@ from pdscope.pose.estimate import estimate_poses
 from pdscope.pose.skeleton import Joint
 from pdscope.synthetic.render import render
 from pdscope.synthetic.scene import Camera, Rhythm, Scene, Tremor
-from pdscope.tremor.options import TrackingOptions
 from pdscope.video.magnification import Magnification
+from pdscope.video.options import TrackingOptions
 
 
 @pytest.fixture(scope="module")

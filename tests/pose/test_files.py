@@ -3,13 +3,13 @@ import json
 import numpy as np
 import pytest
 
-from pdscope.errors import InputError, Unmeasurable
+from pdscope.core.errors import InputError, Unmeasurable
 from pdscope.pose.alphapose import run_alphapose
 from pdscope.pose.files import read_poses
 from pdscope.pose.sequence import PoseSequence
 from pdscope.pose.skeleton import Joint
 from pdscope.study.files import PROJECT
-from pdscope.tremor.options import TrackingOptions
+from pdscope.video.options import TrackingOptions
 
 REAL = PROJECT.parent / "shared/data/pose"
 WHOLE = TrackingOptions()

@@ -5,10 +5,10 @@ import random
 import pandas as pd
 import pytest
 
-from pdscope.report import comparisons
+from pdscope.analyses.cohort import comparisons
+from pdscope.analyses.cohort.table import COLUMNS
 from pdscope.report.assemble import metrics_json
 from pdscope.report.cohort import measurement_section
-from pdscope.study.measurements import COLUMNS
 from pdscope.study.plan import Study
 from pdscope.study.settings import Settings
 

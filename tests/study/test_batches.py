@@ -6,13 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from pdscope.errors import InputError
+from pdscope.core.digests import digest
+from pdscope.core.errors import InputError
+from pdscope.core.files import write_text
 from pdscope.study import keys, run
 from pdscope.study.batches import Steps, run_batch
-from pdscope.study.files import CODE_CHANGED_NS, STORE, write_text
+from pdscope.study.files import CODE_CHANGED_NS, STORE
 from pdscope.study.jobs import TrackJob
-from pdscope.study.keys import digest
-from pdscope.tremor.options import TrackingOptions
+from pdscope.video.options import TrackingOptions
 
 
 @pytest.fixture(autouse=True)

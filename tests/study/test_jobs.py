@@ -2,14 +2,14 @@ from pathlib import Path
 
 import pytest
 
-from pdscope.errors import InputError
-from pdscope.shortform.job import ShortFormJob
+from pdscope.analyses.shortform.job import ShortFormJob
+from pdscope.core.errors import InputError
 from pdscope.study import keys
 from pdscope.study.jobs import TrackJob
 from pdscope.study.plan import Study
 from pdscope.study.poses import stored_file_poses
 from pdscope.study.settings import Settings
-from pdscope.tremor.options import TrackingOptions
+from pdscope.video.options import TrackingOptions
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def test_a_passing_failure_is_not_stored(job, tmp_path, monkeypatch):
     def fail(*_):
         raise MemoryError
 
-    monkeypatch.setattr("pdscope.tremor.track.track", fail)
+    monkeypatch.setattr("pdscope.tracking.track.track", fail)
     with pytest.raises(MemoryError):
         job.run(tmp_path / "out/tracks.npz", 1)
     assert not list((tmp_path / "out").iterdir())

@@ -1,7 +1,7 @@
 import pytest
 
+from pdscope.core.problems import Problems
 from pdscope.study.files import PROJECT
-from pdscope.study.problems import Problems
 from pdscope.study.settings import Settings, read_settings
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pdscope.errors import InputError
+from pdscope.core.errors import InputError
 from pdscope.synthetic import cohort
 
 

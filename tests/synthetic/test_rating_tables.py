@@ -1,6 +1,6 @@
 import numpy as np
 
-from pdscope.study.ratings.load import load_ratings
+from pdscope.scales.load import load_ratings
 from pdscope.synthetic.rating_tables import Design, write_demo, write_download
 
 

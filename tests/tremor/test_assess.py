@@ -12,9 +12,10 @@ import pytest
 
 from pdscope.synthetic.render import render
 from pdscope.synthetic.scene import Camera, Rhythm, Scene, Tremor
+from pdscope.tracking.track import track
 from pdscope.tremor.assess import assess
-from pdscope.tremor.options import RecordingOptions, TrackingOptions
-from pdscope.tremor.track import track
+from pdscope.tremor.options import RecordingOptions
+from pdscope.video.options import TrackingOptions
 
 REAL = Path(__file__).parents[3] / "shared" / "data" / "videos"
 real = pytest.mark.skipif(not REAL.is_dir(), reason="../shared/data is absent")

@@ -7,10 +7,10 @@ import pytest
 
 from pdscope.pose.skeleton import HIPS, Joint
 from pdscope.synthetic.scene import ease
+from pdscope.tracking.tracks import Tracks
 from pdscope.tremor.measure import measure
 from pdscope.tremor.options import MeasurementSettings, RecordingOptions
 from pdscope.tremor.rating import rate_tremor
-from pdscope.tremor.tracks import Tracks
 
 # Nose, then left and right shoulders, elbows, wrists, knuckles and hips: arms out sideways, at 10 px/cm.
 BODY = np.array(

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 import pytest
 
-from pdscope.errors import Unmeasurable
+from pdscope.core.errors import Unmeasurable
 from pdscope.synthetic.render import render
 from pdscope.synthetic.scene import Camera, Rhythm, Scene, Tremor
 from pdscope.tremor.assess import assess

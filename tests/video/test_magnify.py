@@ -6,7 +6,7 @@ import av
 import numpy as np
 import pytest
 
-from pdscope.errors import Unmeasurable
+from pdscope.core.errors import Unmeasurable
 from pdscope.video.encode import write_magnified
 from pdscope.video.magnification import Magnification
 from pdscope.video.magnify import Picture, magnify

@@ -7,8 +7,8 @@ import numpy as np
 import psutil
 
 from pdscope.pose.estimate import estimate_poses
-from pdscope.tremor.options import TrackingOptions
 from pdscope.video.decode import Video
+from pdscope.video.options import TrackingOptions
 
 PROBE = """
 import json, cv2, numba, scipy.linalg, threadpoolctl, torch

@@ -5,7 +5,7 @@ from pathlib import Path
 from snakemake.settings.enums import RerunTrigger
 from snakemake.utils import available_cpu_count
 
-from pdscope.errors import InputError
+from pdscope.core.errors import InputError
 from pdscope.study import files, run
 from pdscope.study.batches import BATCHES
 from pdscope.study.files import LOGS, PROJECT, RESULTS, SCRATCH, STORE

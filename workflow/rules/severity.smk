@@ -1,5 +1,5 @@
-from pdscope.severity.plan import SEVERITY, SeverityPlan
-from pdscope.severity.settings import LEARNERS
+from pdscope.analyses.severity.plan import SEVERITY, SeverityPlan
+from pdscope.analyses.severity.settings import LEARNERS
 
 severity = SeverityPlan(lambda: planned_study())
 

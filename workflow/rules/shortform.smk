@@ -1,4 +1,4 @@
-from pdscope.shortform.job import DEMO_TABLES, SHORTFORMS, ShortFormJob
+from pdscope.analyses.shortform.job import DEMO_TABLES, SHORTFORMS, ShortFormJob
 
 shortform = ShortFormJob(settings)
 

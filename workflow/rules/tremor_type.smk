@@ -1,4 +1,4 @@
-from pdscope.tremor_type.plan import TREMOR_TYPES, TremorTypeStudy
+from pdscope.analyses.tremor_type.plan import TREMOR_TYPES, TremorTypeStudy
 
 tremor_type = TremorTypeStudy(study)
 tremor_type_report = lambda: planned_study() and tremor_type.report

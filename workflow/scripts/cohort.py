@@ -1,6 +1,7 @@
+from pdscope.analyses.cohort.table import gather, measurements_csv
+from pdscope.core.files import write_text
 from pdscope.report.cohort import measurement_section
-from pdscope.study.files import log_to, write_text
-from pdscope.study.measurements import gather, measurements_csv
+from pdscope.study.files import log_to
 
 log_to(snakemake.log[0])
 hands = gather(snakemake.params.study)

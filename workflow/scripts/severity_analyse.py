@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from pdscope.severity.hands import Hands
-from pdscope.severity.outputs import write_results
+from pdscope.analyses.severity.hands import Hands
+from pdscope.analyses.severity.outputs import write_results
 from pdscope.study.files import log_to
 
 log_to(snakemake.log[0])

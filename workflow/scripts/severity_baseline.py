@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from pdscope.severity.baselines import fit_baseline
-from pdscope.severity.hands import Hands
-from pdscope.severity.splitting import Split
+from pdscope.analyses.severity.baselines import fit_baseline
+from pdscope.analyses.severity.hands import Hands
+from pdscope.analyses.severity.splitting import Split
 from pdscope.study.files import log_to
 
 log_to(snakemake.log[0])

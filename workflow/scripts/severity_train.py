@@ -1,9 +1,9 @@
 from pathlib import Path
 
+from pdscope.analyses.severity.hands import Hands
+from pdscope.analyses.severity.network_job import train_fold
+from pdscope.analyses.severity.splitting import Split
 from pdscope.models.training import reporter
-from pdscope.severity.hands import Hands
-from pdscope.severity.network_job import train_fold
-from pdscope.severity.splitting import Split
 from pdscope.study.files import log_to
 
 log_to(snakemake.log[0])

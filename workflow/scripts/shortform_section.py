@@ -1,7 +1,8 @@
 import json
 
-from pdscope.shortform.job import WITHOUT_TABLES, gather
-from pdscope.study.files import log_to, write_text
+from pdscope.analyses.shortform.job import WITHOUT_TABLES, gather
+from pdscope.core.files import write_text
+from pdscope.study.files import log_to
 
 log_to(snakemake.log[0])
 results = gather(snakemake.input.analysis, snakemake.input.stability, snakemake.input.shards)

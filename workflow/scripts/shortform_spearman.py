@@ -1,4 +1,4 @@
-from pdscope.shortform.spearman import Spearman, save_shard
+from pdscope.analyses.shortform.spearman import Spearman, save_shard
 from pdscope.study.files import log_to
 
 log_to(snakemake.log[0])

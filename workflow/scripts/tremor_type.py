@@ -1,7 +1,7 @@
 from pathlib import Path
 
+from pdscope.analyses.tremor_type import jobs
 from pdscope.study.files import log_to
-from pdscope.tremor_type import jobs
 
 log_to(snakemake.log[0])
 job = getattr(jobs, snakemake.params.kind).model_validate_json(Path(snakemake.input.job).read_bytes())

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from pdscope.cli import assess, importers, magnify, shortform, study
-from pdscope.errors import InputError
+from pdscope.core.errors import InputError
 from pdscope.study.system import missing_library
 
 app = typer.Typer(

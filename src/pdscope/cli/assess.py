@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pdscope.cli.options import checked
-from pdscope.errors import InputError
+from pdscope.core.errors import InputError
 
 if TYPE_CHECKING:
-    from pdscope.models.apply import Verdict
+    from pdscope.analyses.predict import Verdict
     from pdscope.models.bundle import Bundle
     from pdscope.tremor.options import RecordingOptions
     from pdscope.tremor.result import Assessment
@@ -86,7 +86,7 @@ def _judge(
         return assess_video(video, options, progress=progress), None
     import cv2
 
-    from pdscope.models.apply import Case, apply_model
+    from pdscope.analyses.predict import Case, apply_model
 
     case = Case(video, options, cv2.getNumberOfCPUs(), progress)
     return case.assess(), apply_model(bundle, case)
@@ -94,9 +94,7 @@ def _judge(
 
 def _task(typed: str) -> str:
     """As the sheet reads it, since an unknown task would have another posture rated."""
-    if typed in ("postural", "rest"):  # spares the import
-        return typed
-    from pdscope.study.sheet import task_name
+    from pdscope.scales.tasks import task_name
 
     try:
         return task_name(typed)

@@ -11,7 +11,7 @@ import typer
 from pdscope.tremor.result import Assessment, HandAssessment
 
 if TYPE_CHECKING:
-    from pdscope.models.apply import Verdict
+    from pdscope.analyses.predict import Verdict
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pdscope.errors import InputError
+from pdscope.core.errors import InputError
 
 app = typer.Typer(help="Write the recordings sheet of a known data set.", no_args_is_help=True)
 
@@ -23,8 +23,8 @@ def tim_tremor(
     ] = None,
 ) -> None:
     """List a TIM-Tremor download's videos, labels and accelerometers. Nothing in it is changed."""
-    from pdscope.study.files import write_text
-    from pdscope.study.tim_tremor import import_tim_tremor
+    from pdscope.core.files import write_text
+    from pdscope.sheet.tim_tremor import import_tim_tremor
 
     if out.suffix.lower() != ".csv":
         raise InputError(f"{out}: the sheet's name must end in .csv")

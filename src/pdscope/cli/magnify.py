@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from pdscope.cli.options import checked
-from pdscope.errors import InputError, Unmeasurable
+from pdscope.core.errors import InputError, Unmeasurable
 
 
 def magnify(
@@ -23,7 +23,7 @@ def magnify(
     import cv2
 
     from pdscope.cli.findings import progress_bar
-    from pdscope.study.files import whole_file
+    from pdscope.core.files import atomic_write
     from pdscope.video.encode import is_magnified, write_magnified
     from pdscope.video.magnification import Magnification
 
@@ -36,7 +36,7 @@ def magnify(
         raise InputError(f"{output} is the video itself; give the magnified one another name")
     if output.exists() and output.stat().st_size and not force and not is_magnified(output, video):
         raise InputError(f"{output} exists and is not a magnified copy of {video}; --force replaces it")
-    with whole_file(output) as draft, progress_bar(video) as progress:
+    with atomic_write(output) as draft, progress_bar(video) as progress:
         try:
             frames = write_magnified(video, draft, settings, capture_fps, cv2.getNumberOfCPUs(), progress)
         except Unmeasurable as reason:

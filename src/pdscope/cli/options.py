@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, TypeVar
 
-from pdscope.errors import InputError
+from pdscope.core.errors import InputError
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -14,7 +14,7 @@ def checked(model: type[Model], **given: object) -> Model:
     """An option that is None has its default. Raises InputError, with each fault under its option's name."""
     from pydantic import ValidationError
 
-    from pdscope.study.problems import explain
+    from pdscope.core.problems import explain
 
     try:
         return model(**{name: value for name, value in given.items() if value is not None})

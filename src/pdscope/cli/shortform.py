@@ -8,7 +8,7 @@ import typer
 from typer import Option
 
 from pdscope.cli.options import checked
-from pdscope.errors import InputError
+from pdscope.core.errors import InputError
 
 app = typer.Typer(
     help="Find and use short forms of a rating scale.", no_args_is_help=True, rich_markup_mode=None
@@ -84,7 +84,7 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Find the items whose sum best predicts the total, among every possible subset."""
-    from pdscope.shortform.settings import SearchOptions
+    from pdscope.analyses.shortform.settings import SearchOptions
 
     if malformed := [text for text in quota or [] if "=" not in text]:
         raise InputError(f"--quota: write ITEMS=N, as in III=2..4, not {malformed[0]!r}")
@@ -98,10 +98,10 @@ def search(
 
     from threadpoolctl import threadpool_limits
 
-    from pdscope.shortform import quick
-    from pdscope.shortform.progress import ProgressLine
-    from pdscope.shortform.task import Task
-    from pdscope.study.ratings.load import load_ratings
+    from pdscope.analyses.shortform import quick
+    from pdscope.analyses.shortform.progress import ProgressLine
+    from pdscope.analyses.shortform.task import Task
+    from pdscope.scales.load import load_ratings
 
     task = Task(load_ratings(source, options), options)
     _warn(task.warnings())
@@ -124,9 +124,9 @@ def score(
     as_json: Json = False,
 ) -> None:
     """Estimate each visit's total from a short form's items, and print the estimates as CSV."""
-    from pdscope.shortform.forms import Form, score_visits
-    from pdscope.shortform.settings import TableOptions
-    from pdscope.study.tables import csv_text
+    from pdscope.analyses.shortform.forms import Form, score_visits
+    from pdscope.analyses.shortform.settings import TableOptions
+    from pdscope.core.tables import csv_text
 
     options = checked(
         TableOptions,

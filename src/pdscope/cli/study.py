@@ -32,9 +32,9 @@ def init(
 
 def check() -> None:
     """Check the study in this folder, and list every problem with its settings, sheets and files."""
-    from pdscope.shortform.job import ShortFormJob
+    from pdscope.analyses.shortform.job import ShortFormJob
+    from pdscope.analyses.tremor_type.plan import TremorTypeStudy
     from pdscope.study.check import check_study, unlisted_videos
-    from pdscope.tremor_type.plan import TremorTypeStudy
 
     study = check_study()
     summaries = study.summary(), ShortFormJob(study.settings).summary()

@@ -12,8 +12,8 @@ from pydantic import BaseModel, Field
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from pdscope.errors import InputError
-from pdscope.study.files import whole_file
+from pdscope.core.errors import InputError
+from pdscope.core.files import atomic_write
 
 FORMAT_VERSION = 1
 GENERATED = "This model was trained on generated data. It says nothing about real patients."
@@ -50,7 +50,7 @@ class Bundle:
         }
         card = json.loads(self.card.model_dump_json())
         notes = json.dumps(card | {"checksum": _checksum(card, arrays)})
-        with whole_file(Path(path)) as draft:
+        with atomic_write(Path(path)) as draft:
             draft.write_bytes(save(arrays, {"pdscope": notes}))
 
     @classmethod

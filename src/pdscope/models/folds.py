@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pdscope.errors import InputError
+from pdscope.core.errors import InputError
 
 Column = Sequence | np.ndarray  # one value for each example
 

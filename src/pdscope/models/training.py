@@ -15,9 +15,9 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-from pdscope.errors import InputError
+from pdscope.core.errors import InputError
+from pdscope.core.files import atomic_write
 from pdscope.models.settings import TrainingSettings
-from pdscope.study.files import whole_file
 
 Network = TypeVar("Network", bound=nn.Module)
 Batch = TypeVar("Batch")
@@ -157,7 +157,7 @@ def _save(
     tensors = {
         f"{part}/{name}": value.cpu().contiguous() for part in parts for name, value in parts[part].items()
     }
-    with whole_file(path) as draft:
+    with atomic_write(path) as draft:
         save_file(tensors, draft, {"history": json.dumps([asdict(epoch) for epoch in history])})
 
 

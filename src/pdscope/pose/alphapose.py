@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from pdscope.errors import InputError
+from pdscope.core.errors import InputError
 
 SCRIPT = "scripts/demo_inference.py"
 RESULTS = "alphapose-results.json"

@@ -15,15 +15,15 @@ from queue import SimpleQueue
 import cv2
 import numpy as np
 
-from pdscope.errors import Unmeasurable
+from pdscope.core.errors import Unmeasurable
 from pdscope.pose.mediapipe import BodyAxis, BodyReader, step_for_body
 from pdscope.pose.sequence import HAND_POINTS, PoseSequence
 from pdscope.pose.skeleton import Joint
 from pdscope.pose.subject import Box, Subject
-from pdscope.tremor.options import TrackingOptions
 from pdscope.video.decode import Video
 from pdscope.video.frame import Frame, Region
 from pdscope.video.magnification import Magnification
+from pdscope.video.options import TrackingOptions
 
 KEY_INTERVAL_S = 0.5
 _ENOUGH_FPS = 29  # of a video at twice this rate or more, some frames are passed over

@@ -9,11 +9,11 @@ from typing import Any, Literal
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from pdscope.errors import Unmeasurable
+from pdscope.core.errors import Unmeasurable
 from pdscope.pose.alphapose import RESULTS as ALPHAPOSE_RESULTS
 from pdscope.pose.sequence import HAND_POINTS, PoseSequence
 from pdscope.pose.skeleton import HIPS, SHOULDERS, Joint
-from pdscope.tremor.options import TrackingOptions
+from pdscope.video.options import TrackingOptions
 from pdscope.video.timing import frame_rate
 
 OpenPoseLayout = Literal["auto", "body_25", "body_25b"]

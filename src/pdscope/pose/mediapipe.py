@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from pdscope.imports import postponed
+from pdscope.core.imports import postponed
 from pdscope.pose.skeleton import Hand, Skeleton
 from pdscope.video.frame import Frame, Region
 

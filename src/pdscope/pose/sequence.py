@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from pdscope.errors import InputError, Unmeasurable
+from pdscope.core.errors import InputError, Unmeasurable
 from pdscope.pose.skeleton import OTHER_SIDE, Skeleton
 
 VERSION = 1

@@ -8,9 +8,9 @@ from typing import Any
 
 import yaml
 
+from pdscope.core.files import atomic_write
 from pdscope.report.html import render
 from pdscope.report.section import Section
-from pdscope.study.files import whole_file
 from pdscope.study.keys import code_key, libraries
 from pdscope.study.settings import Settings
 
@@ -25,7 +25,7 @@ def metrics_json(sections: list[Section]) -> str:
 
 def write_plots(sections: list[Section], folder: Path) -> None:
     """A file of rows for each plot in dvc.yaml that the study has the data for."""
-    with whole_file(folder) as draft:
+    with atomic_write(folder) as draft:
         draft.mkdir()
         for section in sections:
             for name, rows in section.plots.items():

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pdscope.report import cohort_plots, comparisons
-from pdscope.report.comparisons import SIZE
+from pdscope.analyses.cohort import comparisons
+from pdscope.analyses.cohort.comparisons import SIZE
+from pdscope.analyses.cohort.table import COLUMNS, Hand
+from pdscope.core.signal import BAND_HZ
+from pdscope.report import cohort_plots
 from pdscope.report.html import counted, render
 from pdscope.report.section import Finding, Section
-from pdscope.study.measurements import COLUMNS, Hand
 from pdscope.study.plan import Study
-from pdscope.tremor.signal import BAND_HZ
 
 _NAME, _TITLE = "measurement", "Tremor from video"
 _SIZES_CM = (0, 0.1, 0.2, 0.3, 0.5, 0.75, 1, 1.5, 2, 3, 4, 5, 7.5, 10)

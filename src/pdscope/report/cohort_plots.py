@@ -12,11 +12,11 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from pdscope.report.comparisons import RATINGS, SIZE, SMALLEST_CM
+from pdscope.analyses.cohort.comparisons import RATINGS, SIZE, SMALLEST_CM
+from pdscope.core.signal import BAND_HZ
 from pdscope.report.figures import linked_dots, new_figure, svg
 from pdscope.report.html import BLUE, GREEN, GREY, INK, PINK, SIDE_COLOURS, SKY, YELLOW
 from pdscope.tremor.rating import THRESHOLDS_CM
-from pdscope.tremor.signal import BAND_HZ
 
 _CROWD = 400  # dots or lines
 _GROUP_COLOURS = (GREEN, PINK, INK, YELLOW, SKY, GREY)  # blue and orange always mean left and right

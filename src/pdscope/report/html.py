@@ -5,7 +5,7 @@ import math
 
 import jinja2
 
-from pdscope.tremor.signal import BAND_HZ
+from pdscope.core.signal import BAND_HZ
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, PINK, SKY, YELLOW = PALETTE = (

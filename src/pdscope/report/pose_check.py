@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from pdscope.errors import Unmeasurable
+from pdscope.analyses.tremor_type.clips import visible_stretches
+from pdscope.analyses.tremor_type.contents import Comparison, Contents, FrequencyResults
+from pdscope.core.errors import Unmeasurable
 from pdscope.pose.sequence import PoseSequence
 from pdscope.report import tremor_type_figures as figures
 from pdscope.report.html import number, percent
-from pdscope.tremor_type.clips import visible_stretches
-from pdscope.tremor_type.contents import Comparison, Contents, FrequencyResults
 
 
 @dataclass

@@ -11,10 +11,11 @@ import numpy as np
 from PIL import Image, ImageColor
 from pydantic import BaseModel
 
+from pdscope.core.files import write_text
+from pdscope.core.sides import Side
+from pdscope.core.signal import BAND_HZ
 from pdscope.report.html import SIDE_COLOURS, render
-from pdscope.study.files import write_text
-from pdscope.tremor.result import Assessment, HandSignal, Side, Sketch
-from pdscope.tremor.signal import BAND_HZ
+from pdscope.tremor.result import Assessment, HandSignal, Sketch
 
 _SMALLEST_SCALE_CM = 0.2  # of the charts, so that a still hand's noise looks small
 _TOP_HZ = 15.0

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from pdscope.study.files import write_text
+from pdscope.core.files import write_text
 
 
 class Finding(BaseModel):

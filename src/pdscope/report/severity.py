@@ -3,12 +3,12 @@
 from statistics import fmean
 from typing import Any
 
+from pdscope.analyses.severity.settings import NAMES, SeveritySettings
 from pdscope.evaluation.bootstrap import FEWEST_PARTICIPANTS
 from pdscope.evaluation.embedding import FEWEST_IN_CLASS, FEWEST_POINTS
 from pdscope.evaluation.roc import FEWEST_NEGATIVES
 from pdscope.report.html import counted, number, render
 from pdscope.report.section import Finding, Section
-from pdscope.severity.settings import NAMES, SeveritySettings
 
 Json = dict[str, Any]
 

@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from pdscope.analyses.severity.settings import NAMES
 from pdscope.report.figures import FULL, HALF, linked_dots, new_figure, svg
 from pdscope.report.html import BLUE, GREEN, GREY, INK, ORANGE, PINK
-from pdscope.severity.settings import NAMES
 
 Json = dict[str, Any]
 

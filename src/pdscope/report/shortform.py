@@ -2,16 +2,16 @@
 
 from typing import Any
 
+from pdscope.analyses.shortform.agreement import successive_visits
+from pdscope.analyses.shortform.forms import Form
+from pdscope.analyses.shortform.job import ShortFormJob
+from pdscope.analyses.shortform.task import Task, estimates
 from pdscope.report import shortform_figures as figures
 from pdscope.report.html import BLUE, counted, number, render
 from pdscope.report.section import Finding, Section
 from pdscope.report.shortform_figures import KIND_COLOURS, KINDS, Json
-from pdscope.shortform import scale
-from pdscope.shortform.agreement import successive_visits
-from pdscope.shortform.forms import Form
-from pdscope.shortform.job import ShortFormJob
-from pdscope.shortform.task import Task, estimates
-from pdscope.study.ratings.dataset import Dataset
+from pdscope.scales import items as scale
+from pdscope.scales.dataset import Dataset
 
 MOST_LISTED = 100
 

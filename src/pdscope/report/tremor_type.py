@@ -6,14 +6,9 @@ from functools import cached_property
 import numpy as np
 from markupsafe import Markup
 
-from pdscope.evaluation.bootstrap import Estimate
-from pdscope.report import tremor_type_figures as figures
-from pdscope.report.html import counted, percent, render
-from pdscope.report.pose_check import check_poses
-from pdscope.report.section import Finding, Section
-from pdscope.tremor_type.contents import Contents, Row
-from pdscope.tremor_type.questions import QUESTIONS
-from pdscope.tremor_type.results import (
+from pdscope.analyses.tremor_type.contents import Contents, Row
+from pdscope.analyses.tremor_type.questions import QUESTIONS
+from pdscope.analyses.tremor_type.results import (
     VERDICT,
     Answer,
     Results,
@@ -22,6 +17,11 @@ from pdscope.tremor_type.results import (
     confusion,
     overall_scores,
 )
+from pdscope.evaluation.bootstrap import Estimate
+from pdscope.report import tremor_type_figures as figures
+from pdscope.report.html import counted, percent, render
+from pdscope.report.pose_check import check_poses
+from pdscope.report.section import Finding, Section
 
 _FEATURED = ("spa_pta", "spa_pta_temporal", VERDICT)
 

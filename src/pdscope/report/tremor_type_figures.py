@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import PercentFormatter
 
+from pdscope.analyses.tremor_type.clips import WRISTS
 from pdscope.evaluation.bootstrap import Estimate
 from pdscope.report.figures import FULL, HALF, new_figure, svg
 from pdscope.report.html import BLUE, FAINT, GREY, INK, ORANGE, PALETTE
-from pdscope.tremor_type.clips import WRISTS
 
 # A seated person who faces the reader, in `NODES` order. y runs downwards.
 SEATED = np.array(

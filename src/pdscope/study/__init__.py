@@ -1,1 +1,1 @@
-"""A study: its settings, its sheets, their checks, and the keys that keep its results fresh."""
+"""A study: its settings, its steps and the store of their products. Only this layer knows its folders."""

@@ -15,7 +15,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter
 
-from pdscope.study.files import SCRATCH, write_text
+from pdscope.core.files import write_text
+from pdscope.study.files import SCRATCH
 from pdscope.study.keys import key
 
 BATCHES = SCRATCH / "batches"

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from pdscope.errors import InputError
-from pdscope.shortform.job import ShortFormJob
-from pdscope.study.folder import VideoFolder
+from pdscope.analyses.shortform.job import ShortFormJob
+from pdscope.analyses.tremor_type.sources import Sources
+from pdscope.core.errors import InputError
+from pdscope.core.problems import Problem, Problems
+from pdscope.sheet.folder import VideoFolder
 from pdscope.study.plan import Study
-from pdscope.study.problems import Problem, Problems
 from pdscope.study.settings import PARAMS, read_settings
 from pdscope.study.system import require_opencv
-from pdscope.tremor_type.sources import Sources
 
 # Each reads one kind of input, and raises Problems (or any InputError) if it cannot be used.
 CHECKS: list[Callable[[Study], object]] = [

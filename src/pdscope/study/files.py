@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from pdscope.errors import InputError
+from pdscope.core.errors import InputError
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel holds the Snakefile, params.yaml and workflow/ in the package. A checkout has them at its top.
@@ -28,7 +28,7 @@ CODE_CHANGED_NS = "PDSCOPE_CODE_CHANGED_NS"  # in a job's environment: the code'
 
 
 @contextmanager
-def whole_file(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """A draft to write to, which takes the place of `path` once it is complete. It may be a folder."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{DRAFT}{secrets.token_hex(4)}-{path.name}")
@@ -52,7 +52,7 @@ def remove(path: Path) -> None:
 
 def write_text(path: Path | str, text: str) -> None:
     """Write a file whole, or not at all."""
-    with whole_file(Path(path)) as draft:
+    with atomic_write(Path(path)) as draft:
         draft.write_text(text, encoding="utf-8", newline="\n")
 
 

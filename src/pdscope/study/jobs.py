@@ -5,12 +5,13 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel
 
-from pdscope.errors import Unmeasurable
-from pdscope.study.files import whole_file, write_text
+from pdscope.core.errors import Unmeasurable
+from pdscope.core.files import atomic_write, write_text
 from pdscope.study.keys import require_unchanged
-from pdscope.tremor.options import MeasurementSettings, RecordingOptions, TrackingOptions
+from pdscope.tracking.tracks import Tracks
+from pdscope.tremor.options import MeasurementSettings, RecordingOptions
 from pdscope.tremor.result import Assessment
-from pdscope.tremor.tracks import Tracks
+from pdscope.video.options import TrackingOptions
 
 _REFUSAL = "unmeasurable"
 
@@ -24,9 +25,9 @@ class TrackJob(BaseModel):
 
     def run(self, output: Path, threads: int) -> None:
         """Save the tracks, or why there are none. Any other failure saves nothing, to be tried again."""
-        from pdscope.tremor.track import track
+        from pdscope.tracking.track import track
 
-        with whole_file(output) as draft:
+        with atomic_write(output) as draft:
             try:
                 track(self.path, self.options, threads).save(draft)
             except Unmeasurable as reason:

@@ -19,8 +19,9 @@ from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
-from pdscope.errors import InputError
-from pdscope.study.files import PACKAGE, SCRATCH, WORKFLOW, write_text
+from pdscope.core.errors import InputError
+from pdscope.core.files import write_text
+from pdscope.study.files import PACKAGE, SCRATCH, WORKFLOW
 
 _DIGESTS = SCRATCH / "digests.json"
 _LIBRARIES = (
@@ -47,7 +48,7 @@ def code_key(*names: str) -> str:
 
 @functools.cache
 def import_key(*modules: str) -> str:
-    """The key of modules (`pdscope.tremor.track`) and all of the package that they import, and no more."""
+    """The key of modules (`pdscope.tracking.track`) and all of the package that they import, and no more."""
     return key({name: digest(file) for name, file in imported_files(*modules).items()})
 
 

@@ -7,14 +7,16 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from pdscope.core.digests import digest
+from pdscope.core.files import write_text
+from pdscope.sheet.reader import Sheet, read_sheet
+from pdscope.sheet.recording import Recording
 from pdscope.study.batches import Steps
-from pdscope.study.files import SCRATCH, STORE, write_text
+from pdscope.study.files import SCRATCH, STORE
 from pdscope.study.jobs import MeasureJob, TrackJob
-from pdscope.study.keys import code_key, digest, import_key, key, versions
-from pdscope.study.recording import Recording
+from pdscope.study.keys import code_key, import_key, key, versions
 from pdscope.study.settings import Settings
-from pdscope.study.sheet import Sheet, read_sheet
-from pdscope.tremor.options import TrackingOptions
+from pdscope.video.options import TrackingOptions
 from pdscope.video.signature import is_generated
 
 DEMO_COHORTS = STORE / "demo"
@@ -122,7 +124,7 @@ class Study:
         options = TrackingOptions(**recording.options.model_dump(include=set(TrackingOptions.model_fields)))
         tracking = TrackJob(path=recording.path, digest=self.sheet.digests[recording.path], options=options)
         # Without the path, so that a video can be moved or renamed and is not decoded again.
-        code = import_key("pdscope.tremor.track"), code_key("study/jobs.py")
+        code = import_key("pdscope.tracking.track"), code_key("study/jobs.py")
         track = key(tracking.digest, options, code, versions(*VIDEO_LIBRARIES))
         tracks = self.steps.order("track", tracking, TRACKS / f"{track}.npz")
         measuring = MeasureJob(

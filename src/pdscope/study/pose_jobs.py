@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel
 
-from pdscope.errors import Unmeasurable
-from pdscope.study.files import whole_file, write_text
+from pdscope.core.errors import Unmeasurable
+from pdscope.core.files import atomic_write, write_text
 from pdscope.study.keys import require_unchanged
-from pdscope.tremor.options import TrackingOptions
 from pdscope.video.magnification import Magnification
+from pdscope.video.options import TrackingOptions
 
 if TYPE_CHECKING:
     from pdscope.pose.sequence import PoseSequence
@@ -32,7 +32,7 @@ class _PoseJob(_VideoJob):
         """Save the poses, or why there are none. Any other failure saves nothing, to be tried again."""
         from pdscope.pose.sequence import PoseSequence
 
-        with whole_file(output) as draft:
+        with atomic_write(output) as draft:
             try:
                 self._poses(threads).save(draft)
             except Unmeasurable as reason:
@@ -86,7 +86,7 @@ class MagnifyJob(_VideoJob):
     def run(self, output: Path, threads: int) -> None:
         from pdscope.video.encode import write_magnified
 
-        with whole_file(output) as draft:
+        with atomic_write(output) as draft:
             try:
                 write_magnified(self.video, draft, self.magnification, self.options.capture_fps, threads)
             except Unmeasurable:
@@ -111,6 +111,6 @@ class AlphaPoseJob(_VideoJob):
             self._check_unchanged()
             write_text(output, "[]")
             return
-        with whole_file(output) as draft:
+        with atomic_write(output) as draft:
             run_alphapose(self.folder, self.command, magnified or self.video, draft, threads)
             self._check_unchanged()

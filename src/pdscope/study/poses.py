@@ -3,17 +3,17 @@
 import os
 from pathlib import Path
 
+from pdscope.analyses.tremor_type.settings import AlphaPoseSettings, Estimator
+from pdscope.core.problems import Problem, Problems
 from pdscope.pose import alphapose
+from pdscope.sheet.recording import Recording
 from pdscope.study.files import SCRATCH, STORE
 from pdscope.study.keys import code_key, file_digests, import_key, key, versions
 from pdscope.study.plan import VIDEO_LIBRARIES, Study, order_job
 from pdscope.study.pose_jobs import AlphaPoseJob, MagnifyJob, MediaPipeJob, PoseFileJob
-from pdscope.study.problems import Problem, Problems
-from pdscope.study.recording import Recording
 from pdscope.study.settings import PARAMS
-from pdscope.tremor.options import TrackingOptions
-from pdscope.tremor_type.settings import AlphaPoseSettings, Estimator
 from pdscope.video.magnification import Magnification
+from pdscope.video.options import TrackingOptions
 
 POSES, ALPHAPOSE = STORE / "poses", STORE / "alphapose"
 KEPT_VIDEOS, PASSING_VIDEOS = STORE / "magnified", SCRATCH / "magnified"

@@ -7,9 +7,10 @@ from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from pdscope.errors import InputError
+from pdscope.core.errors import InputError
+from pdscope.core.files import remove
 from pdscope.study.check import check_study
-from pdscope.study.files import CODE_CHANGED_NS, DRAFT, PACKAGE, SCRATCH, STORE, remove
+from pdscope.study.files import CODE_CHANGED_NS, DRAFT, PACKAGE, SCRATCH, STORE
 from pdscope.study.keys import imported_files
 from pdscope.study.plan import Study
 from pdscope.study.settings import Settings

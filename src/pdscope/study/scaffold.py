@@ -5,12 +5,13 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from pdscope.errors import InputError
-from pdscope.study.files import PROJECT, write_text
-from pdscope.study.folder import VideoFolder
+from pdscope.core.errors import InputError
+from pdscope.core.files import write_text
+from pdscope.core.tables import csv_text
+from pdscope.sheet.folder import VideoFolder
+from pdscope.sheet.reader import COLUMNS
+from pdscope.study.files import PROJECT
 from pdscope.study.settings import Settings
-from pdscope.study.sheet import COLUMNS
-from pdscope.study.tables import csv_text
 
 # The checkout is itself a study, so a new one starts from the same files.
 _COPIED = ("Snakefile", "dvc.yaml", "params.yaml", ".dvc/.gitignore")

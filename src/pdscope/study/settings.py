@@ -7,11 +7,11 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
 from ruamel.yaml import YAML, MappingNode, YAMLError
 
-from pdscope.severity.settings import SeveritySettings
-from pdscope.shortform.settings import ShortFormSettings
-from pdscope.study.problems import Problem, Problems, did_you_mean, explain
+from pdscope.analyses.severity.settings import SeveritySettings
+from pdscope.analyses.shortform.settings import ShortFormSettings
+from pdscope.analyses.tremor_type.settings import TremorTypeSettings
+from pdscope.core.problems import Problem, Problems, did_you_mean, explain
 from pdscope.tremor.options import MeasurementSettings
-from pdscope.tremor_type.settings import TremorTypeSettings
 
 PARAMS = Path("params.yaml")
 DEMO = "demo"

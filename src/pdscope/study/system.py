@@ -3,7 +3,7 @@
 import importlib
 import re
 
-from pdscope.errors import InputError
+from pdscope.core.errors import InputError
 
 
 def missing_library(error: ImportError) -> str | None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pdscope.errors import InputError
+from pdscope.core.errors import InputError
 from pdscope.synthetic import patients
 from pdscope.synthetic.person import Person
 from pdscope.synthetic.scene import SIDES, Camera, Posture, Scene

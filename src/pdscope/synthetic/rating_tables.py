@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from pdscope.shortform.scale import HIGHEST_RATING, ITEMS
-from pdscope.study.files import write_text
-from pdscope.study.tables import csv_text
+from pdscope.core.files import write_text
+from pdscope.core.tables import csv_text
+from pdscope.scales.items import HIGHEST_RATING, ITEMS
 
 # Each domain's loading on overall severity and on itself, and its items with the level at which they begin.
 _DOMAINS = {

@@ -1,1 +1,1 @@
-"""Tremor from video: track, scale, measure, rate."""
+"""Tremor in Hz and cm from the tracks of a hand, and its rating."""

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from pdscope.errors import InputError
+from pdscope.core.errors import InputError
+from pdscope.tracking.track import track
 from pdscope.tremor.measure import measure
 from pdscope.tremor.options import MeasurementSettings, RecordingOptions
 from pdscope.tremor.result import Assessment
-from pdscope.tremor.track import track
 
 
 def assess(

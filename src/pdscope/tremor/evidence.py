@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from pdscope.core.sides import Side
+from pdscope.core.signal import in_band, spectrogram
 from pdscope.pose.skeleton import BONES
+from pdscope.tracking.tracks import Tracks
 from pdscope.tremor.movement import Movement
 from pdscope.tremor.posture import Posture, stretches
-from pdscope.tremor.result import HandSignal, HandSketch, Side, Sketch
+from pdscope.tremor.result import HandSignal, HandSketch, Sketch
 from pdscope.tremor.rhythm import WINDOW_S, spectrum
-from pdscope.tremor.signal import in_band, spectrogram
-from pdscope.tremor.tracks import Tracks
 
 
 def hand_signal(

@@ -5,16 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from pdscope.core.sides import SIDES, Side
+from pdscope.core.signal import BAND_HZ, MAX_GAP_S, aliased, in_band, local_rate, resample
+from pdscope.tracking.tracks import Tracks
 from pdscope.tremor import evidence
 from pdscope.tremor.movement import Movement, largest_movement
 from pdscope.tremor.options import MeasurementSettings, RecordingOptions
 from pdscope.tremor.posture import Posture, find_postures, held_s, stretches
 from pdscope.tremor.rating import SLIGHT_CM, THRESHOLDS_CM, rate_tremor
-from pdscope.tremor.result import SIDES, Assessment, Evidence, HandAssessment, Side
+from pdscope.tremor.result import Assessment, Evidence, HandAssessment
 from pdscope.tremor.rhythm import spectrum
 from pdscope.tremor.scale import Scale, find_scale
-from pdscope.tremor.signal import BAND_HZ, MAX_GAP_S, aliased, in_band, local_rate, resample
-from pdscope.tremor.tracks import Tracks
 from pdscope.video.timing import NYQUIST_FPS, frame_rate
 
 _SHAKE_LEFT_OVER = 0.1  # the share of the camera's movement that parallax may leave in a hand's

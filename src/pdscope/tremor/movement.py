@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from pdscope.core.signal import in_band, main_axis, runs
 from pdscope.tremor.posture import Posture
 from pdscope.tremor.rhythm import Rhythm, dominant_frequency, find_rhythm
-from pdscope.tremor.signal import in_band, main_axis, runs
 
 _DOUBT = 1.5  # noise floors taken off each part's size
 

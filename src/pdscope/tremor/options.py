@@ -2,32 +2,17 @@
 
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import PositiveFloat, model_validator
 
-
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class TrackingOptions(_Strict):
-    """The options that decide which pixels are read: changing one means decoding again."""
-
-    start: NonNegativeFloat | None = None  # seconds, as a player shows them
-    end: PositiveFloat | None = None
-    capture_fps: PositiveFloat | None = None
-    box: tuple[NonNegativeFloat, NonNegativeFloat, PositiveFloat, PositiveFloat] | None = None  # x y w h
-
-    @model_validator(mode="after")
-    def _window_runs_forwards(self) -> Self:
-        if self.start is not None and self.end is not None and self.end <= self.start:
-            raise ValueError(f"end ({self.end:g} s) must come after start ({self.start:g} s)")
-        return self
+from pdscope.core.settings import Strict
+from pdscope.scales.tasks import POSTURAL
+from pdscope.video.options import TrackingOptions
 
 
 class RecordingOptions(TrackingOptions):
     """Everything that is known about one recording."""
 
-    task: str = "postural"
+    task: str = POSTURAL.name
     mirrored: bool = False
     trunk_cm: PositiveFloat | None = None
     px_per_cm: PositiveFloat | None = None
@@ -41,7 +26,7 @@ class RecordingOptions(TrackingOptions):
         return self
 
 
-class MeasurementSettings(_Strict):
+class MeasurementSettings(Strict):
     """The thresholds of the measurement: the `measurement` section of params.yaml."""
 
     min_amplitude_cm: PositiveFloat = 0.07  # smaller rhythms are physiological

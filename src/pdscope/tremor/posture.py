@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from pdscope.core.signal import runs
+from pdscope.scales.tasks import TASKS
 from pdscope.tremor.options import MeasurementSettings
 from pdscope.tremor.rhythm import WINDOW_S
-from pdscope.tremor.signal import runs
 
 _SMOOTHING_S = 0.2  # the standard deviation of a Gaussian that removes tremor and keeps reaching
 _SAME_POSTURE_CM = 15.0
@@ -45,7 +46,8 @@ def find_postures(
             same.append(stretch)
     found = [(place, posture) for place, posture in found if held_s(posture, rate) >= settings.min_held_s]
     longest = max((held_s(posture, rate) for _, posture in found), default=0)
-    downwards = {"postural": 1, "rest": -1}.get(task.lower(), 0)
+    wanted = TASKS.get(task.lower())
+    downwards = {"highest": 1, "lowest": -1}[wanted.posture] if wanted else 0
 
     def rank(entry: tuple[np.ndarray, Posture]) -> tuple[bool, float, float]:
         seconds = held_s(entry[1], rate)

@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, Field, InstanceOf
 
-Side = Literal["left", "right"]
-SIDES: tuple[Side, Side] = ("left", "right")
+from pdscope.core.sides import SIDES, Side
+
 Status = Literal["ok", "failed"]
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pdscope.tremor.signal import BAND_HZ, aliased, in_band, rolling, runs, spectrogram
+from pdscope.core.signal import BAND_HZ, aliased, in_band, rolling, runs, spectrogram
 
 WINDOW_S = 1.5
 _HOP_S = 0.1

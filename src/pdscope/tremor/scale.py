@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pdscope.core.sides import SIDES
 from pdscope.pose.skeleton import ARMS, HIPS, SHOULDERS, Skeleton
+from pdscope.tracking.tracks import Tracks
 from pdscope.tremor.options import RecordingOptions
-from pdscope.tremor.result import SIDES
-from pdscope.tremor.tracks import Tracks
 
 # A typical adult, between the joints that pose estimators mark
 TRUNK_CM, SHOULDERS_CM, UPPER_ARM_CM, FOREARM_CM, HAND_CM = 50.0, 33.5, 29.0, 25.0, 18.5

@@ -9,7 +9,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from pdscope.errors import InputError, Unmeasurable
+from pdscope.core.errors import InputError, Unmeasurable
 from pdscope.video.frame import Frame, Region
 from pdscope.video.timing import NYQUIST_FPS, frame_rate
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import av
 import cv2
 
-from pdscope.errors import InputError, Unmeasurable
-from pdscope.study.keys import digest
+from pdscope.core.digests import digest
+from pdscope.core.errors import InputError, Unmeasurable
 from pdscope.video.decode import Video
 from pdscope.video.frame import Region
 from pdscope.video.magnification import Magnification

@@ -16,7 +16,7 @@ import cv2
 import numpy as np
 from numba import njit
 
-from pdscope.errors import Unmeasurable
+from pdscope.core.errors import Unmeasurable
 from pdscope.video.frame import Frame, Region
 from pdscope.video.magnification import Magnification
 

@@ -1,0 +1,156 @@
+"""Spearman's correlation between subsets' estimates and the total. Unlike the others, it needs the rows."""
+
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numba import njit
+from scipy.stats import rankdata
+
+from pdscope.analyses.shortform.distribution import Distribution
+from pdscope.analyses.shortform.forms import fit_line
+from pdscope.analyses.shortform.kernel import BINS, NUDGE
+from pdscope.analyses.shortform.search import MOST_CORE_HOURS, Ranking, duration, in_threads
+from pdscope.analyses.shortform.space import Space
+from pdscope.analyses.shortform.task import Task
+from pdscope.core.errors import InputError
+from pdscope.core.files import atomic_write
+
+BLOCK = 4096  # subsets
+MOST_LEVELS = 255  # of one item, for a sum to be ranked by counting
+SECONDS_A_ROW = {True: 5e-10, False: 1.5e-7}  # for one subset, by counting or by sorting
+PATIENCE = 5  # seconds of one core for the best subsets, and again for the sample
+
+
+class Spearman:
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.ranks = 2 * rankdata(task.total) - (len(task.total) + 1)  # whole numbers about zero
+        self.levels = None if task.free else _levels(task.values)
+        self.seconds_each = len(task.total) * SECONDS_A_ROW[self.levels is not None]
+
+    def of(self, subsets: np.ndarray, threads: int | None = 1) -> np.ndarray:
+        """The correlation for each row of `subsets`. It is 0 for one whose estimate is constant."""
+        blocks = np.array_split(subsets, max(len(subsets) // BLOCK, 1))
+        work = self._by_sorting if self.levels is None else self._by_counting
+        return np.concatenate(list(in_threads(work, blocks, threads))) / np.linalg.norm(self.ranks)
+
+    def affordable(self, wanted: int) -> int:
+        """As many subsets as are wanted, unless their sums must be sorted and that would be slow."""
+        return (
+            wanted if self.levels is not None else min(wanted, max(int(PATIENCE / self.seconds_each), 1000))
+        )
+
+    def shard(self, index: int, count: int, threads: int | None = 1) -> Ranking:
+        """The best subsets, and the distribution, of one shard of the full pass."""
+        space, keep = self.task.spaces["any_item"], self.task.options.top
+        first, stop = space.shard(index, count)
+        ranking = Ranking(np.empty((0, space.length), np.int16), np.empty(0), distribution(np.empty(0)))
+        for start in range(first, stop, 64 * BLOCK):
+            subsets = space.subsets_at(np.arange(start, min(start + 64 * BLOCK, stop)))
+            subsets = subsets[space.quota_misses(subsets) == 0]
+            scores = self.of(subsets, threads)
+            best = np.argsort(-scores, kind="stable")[:keep]
+            ranking = Ranking.merged(
+                [ranking, Ranking(subsets[best], scores[best], distribution(scores))], keep
+            )
+        return ranking
+
+    def require_feasible(self, shards: int) -> None:
+        span = self.task.spaces["any_item"].span
+        if (hours := span * self.seconds_each / 3600) > MOST_CORE_HOURS * shards:
+            raise InputError(
+                f"Spearman's correlation for all {span:,} subsets would take one core {duration(hours)}. "
+                f"Set spearman_shards to {int(hours / MOST_CORE_HOURS) + 1:,} or more, "
+                "or to 0 for a sample."
+            )
+
+    @cached_property
+    def _packed_ranks(self) -> np.ndarray:
+        # One addition then counts a row, in the low bits, and adds its rank, in the high ones.
+        return (self.ranks.astype(np.int64) << len(self.ranks).bit_length()) + 1
+
+    def _by_counting(self, subsets: np.ndarray) -> np.ndarray:
+        assert self.levels is not None
+        slopes = self.task.moments.matrix[subsets, -1].sum(axis=1)
+        return np.sign(slopes) * _count(
+            self.levels, self._packed_ranks, len(self.ranks).bit_length(), subsets
+        )
+
+    def _by_sorting(self, subsets: np.ndarray) -> np.ndarray:
+        projections = np.zeros(len(subsets))
+        for at, subset in enumerate(subsets):
+            values = self.task.values[:, subset]
+            estimate = (values * fit_line(values, self.task.total, self.task.free)[0]).sum(axis=1)
+            ranks = 2 * rankdata((estimate / self.task.total.std()).round(9)) - (len(estimate) + 1)
+            projections[at] = (ranks * self.ranks).sum() / max(np.sqrt((ranks * ranks).sum()), 1)
+        return projections
+
+
+def distribution(scores: np.ndarray) -> Distribution:
+    bins = np.clip((scores + 1) * BINS + NUDGE, 0, 2 * BINS).astype(int)
+    return Distribution.even(np.bincount(bins, minlength=2 * BINS + 1), lowest=-1)
+
+
+def uniform_sample(space: Space, size: int, seed: int) -> np.ndarray:
+    """Subsets drawn uniformly with replacement, or all of them if there are no more than `size`."""
+    if space.span <= size:
+        positions = np.arange(space.span)
+    else:
+        tries = min(size * space.span // space.size, max(size, 2_000_000))  # quotas reject some
+        positions = np.random.default_rng(seed).integers(space.span, size=tries)
+    subsets = space.subsets_at(positions)
+    return subsets[space.quota_misses(subsets) == 0][:size]
+
+
+def save_shard(ranking: Ranking, path: Path | str) -> None:
+    assert ranking.distribution is not None
+    with atomic_write(Path(path)) as draft:
+        np.savez_compressed(
+            draft,
+            version=1,
+            subsets=ranking.subsets,
+            scores=ranking.scores,
+            counts=ranking.distribution.counts,
+        )
+
+
+def load_shard(path: Path | str) -> Ranking:
+    with np.load(path) as stored:
+        return Ranking(stored["subsets"], stored["scores"], Distribution.even(stored["counts"], lowest=-1))
+
+
+def _levels(values: np.ndarray) -> np.ndarray | None:
+    """Items by rows as small whole numbers whose sums keep their order, if there are such."""
+    for unit in (1, 2, 4, 10):
+        levels = (values - values.min(axis=0)) * unit
+        if np.allclose(levels, levels.round(), rtol=0, atol=1e-9) and levels.max() <= MOST_LEVELS:
+            return np.ascontiguousarray(levels.round().T, np.uint8) if len(values) < 2**20 else None
+    return None
+
+
+@njit(cache=True, nogil=True)
+def _count(levels: np.ndarray, packed_ranks: np.ndarray, shift: int, subsets: np.ndarray) -> np.ndarray:
+    """For each subset, the total's ranks projected on the unit vector of its sum's ranks."""
+    rows = levels.shape[1]
+    sums, projections = np.empty(rows, np.uint16), np.zeros(len(subsets))
+    tallies = np.zeros((4, subsets.shape[1] * np.int64(levels.max()) + 1), np.int64)
+    for at, subset in enumerate(subsets):
+        sums[:] = 0
+        for item in subset:
+            ratings = levels[item]
+            for row in range(rows):
+                sums[row] += ratings[row]
+        tallies[:] = 0
+        for row in range(rows):  # four tallies in turn, so that equal sums need not wait for each other
+            tallies[row & 3, sums[row]] += packed_ranks[row]
+        below, product, norm = 0, 0.0, 0.0
+        for level in range(tallies.shape[1]):
+            packed = tallies[0, level] + tallies[1, level] + tallies[2, level] + tallies[3, level]
+            count = packed & ((1 << shift) - 1)
+            rank = float(2 * below + count - rows)
+            product += rank * (packed >> shift)
+            norm += rank * rank * count
+            below += count
+        projections[at] = product / np.sqrt(max(norm, 1.0))
+    return projections

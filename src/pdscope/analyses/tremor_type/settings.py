@@ -1,0 +1,136 @@
+"""The `tremor_type` section of params.yaml. The defaults are those of Zhang et al., where they give one."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from pdscope.core.settings import Strict
+from pdscope.models.settings import TrainingSettings
+from pdscope.video.magnification import Magnification
+
+Estimator = Literal["mediapipe", "alphapose", "openpose"]
+ModelName = Literal["spa_pta", "spa_pta_temporal", "st_gcn", "conv1d", "decision_tree", "svm"]
+Ablation = Literal["no_pcsf", "no_attention", "no_magnification", "estimators"]
+Folds = Literal["leave-one-out"] | Annotated[int, Field(ge=2)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Channels = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
+
+
+class ClipSettings(Strict):
+    """How a pose sequence is cut up."""
+
+    frames: int = Field(default=100, ge=32)
+    step: PositiveInt = 100  # frames from one clip's start to the next one's
+    fps: float = Field(default=30, ge=25)  # every recording is brought to this rate
+    min_confidence: Share = 0.3  # of both shoulders and both wrists, for the person to count as visible
+
+
+class NetworkSettings(Strict):
+    """The shapes of the networks."""
+
+    channels: tuple[PositiveInt, PositiveInt] = (64, 128)
+    dropout: float = Field(default=0.2, ge=0, lt=1)
+    short_squeeze: Share = 0.9  # the paper's p
+    long_squeeze: Share = 0.125  # and q
+    focal_gamma: NonNegativeFloat = 2.0
+    st_gcn_channels: Channels = (64, 64, 64, 128, 128, 128, 256, 256, 256)
+
+
+class Training(TrainingSettings):
+    """For the published network."""
+
+    epochs: PositiveInt = 500
+    learning_rate: PositiveFloat = 0.01
+    weight_decay: NonNegativeFloat = 1e-4
+    schedule: Literal["plateau", "step"] = "step"
+    patience: PositiveInt = 100
+    stop_rate: NonNegativeFloat = 0
+
+
+class BaselineTraining(Training):
+    """For ST-GCN and the 1D CNN, whose schedule the paper does not give."""
+
+    epochs: PositiveInt = 60
+    patience: PositiveInt = 25
+
+
+class TemporalTraining(Training):
+    """For `spa_pta_temporal`."""
+
+    epochs: PositiveInt = 80
+    batch_size: PositiveInt = 256
+    learning_rate: PositiveFloat = 0.03
+    weight_decay: NonNegativeFloat = 1e-2
+    patience: PositiveInt = 60
+
+
+class AlphaPoseSettings(Strict):
+    """The user's own installation. `config` and `checkpoint` are relative to its folder."""
+
+    folder: str | None = None
+    config: str = "configs/coco/resnet/256x192_res50_lr1e-3_1x.yaml"
+    checkpoint: str = "pretrained_models/fast_res50_256x192.pth"
+    python: str | None = None  # the path of the interpreter in its environment
+    options: tuple[str, ...] = ("--sp",)
+
+
+class DemoSettings(Strict):
+    """What the generated cohort uses in place of the paper's values, to finish in minutes."""
+
+    folds: Folds = 4
+    epochs: PositiveInt = 12
+    clip_step: PositiveInt = 75
+    st_gcn_channels: Channels = (16, 32)
+    ablations: tuple[Ablation, ...] = ()
+    frequency_checks: NonNegativeInt = 12  # recordings whose frequency is compared with the known one
+
+
+class TremorTypeSettings(Strict):
+    """The whole study."""
+
+    pose: Literal["auto"] | Estimator = "auto"  # auto: whichever covers most recordings
+    magnify: bool = True
+    magnification: Magnification = Magnification()
+    keep_magnified: bool = False
+    alphapose: AlphaPoseSettings = AlphaPoseSettings()
+    openpose_layout: Literal["auto", "body_25", "body_25b"] = "auto"
+    clips: ClipSettings = ClipSettings()
+    min_task_share: Share = 0.2  # a task that fewer of the participants did is left out
+    folds: Literal["auto"] | Folds = (
+        "auto"  # auto: leave one out, unless the cohort is far beyond the paper's
+    )
+    models: tuple[ModelName, ...] = (
+        "spa_pta",
+        "spa_pta_temporal",
+        "st_gcn",
+        "conv1d",
+        "decision_tree",
+        "svm",
+    )
+    ablations: tuple[Ablation, ...] = ("no_pcsf", "no_attention", "no_magnification", "estimators")
+    network: NetworkSettings = NetworkSettings()
+    training: Training = Training()
+    baseline_training: BaselineTraining = BaselineTraining()
+    temporal_training: TemporalTraining = TemporalTraining()
+    demo: DemoSettings = DemoSettings()
+
+    @model_validator(mode="after")
+    def _band_survives_resampling(self) -> Self:
+        if 2 * self.magnification.band[1] > self.clips.fps:
+            raise ValueError("clips.fps must be at least twice the high end of magnification.band")
+        return self
+
+    def for_demo(self) -> Self:
+        """These settings, with the demo's own laid over them."""
+        demo = self.demo
+        schedule = {"epochs": demo.epochs, "patience": max(round(0.75 * demo.epochs), 1)}
+        return self.model_copy(
+            update={
+                "folds": demo.folds,
+                "ablations": demo.ablations,
+                "clips": self.clips.model_copy(update={"step": demo.clip_step}),
+                "network": self.network.model_copy(update={"st_gcn_channels": demo.st_gcn_channels}),
+                "training": self.training.model_copy(update=schedule),
+                "baseline_training": self.baseline_training.model_copy(update=schedule),
+            }
+        )

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, files, tables and signal processing."""

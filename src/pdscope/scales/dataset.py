@@ -1,0 +1,78 @@
+"""Ratings as the analyses see them, with every row that was read accounted for."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+
+import numpy as np
+
+from pdscope.core.cells import person
+
+REPEAT = "repeat of another row for the same visit and state"
+EMPTY = "exam with no ratings"
+NO_ID = "no participant id"
+
+
+@dataclass(frozen=True)
+class Visits:
+    """An array for each fact, with an entry for each row. What is unknown is "" or NaN."""
+
+    participant: np.ndarray
+    visit: np.ndarray
+    state: np.ndarray
+    month: np.ndarray
+    age: np.ndarray
+    sex: np.ndarray
+    stage: np.ndarray  # Hoehn and Yahr
+    row: np.ndarray  # in the table; 0 where several were joined
+
+    def __getitem__(self, rows: np.ndarray) -> "Visits":
+        return Visits(*(getattr(self, fact.name)[rows] for fact in fields(self)))
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A row for each assessment: one exam, with the questionnaires of its visit."""
+
+    mds_updrs: bool
+    names: list[str]  # the columns of `values`
+    items: list[str]  # those a form may hold
+    total_items: list[str]
+    values: np.ndarray  # NaN where missing
+    visits: Visits
+    cause: np.ndarray  # why a row is dropped; "" where it is used
+    eligible: np.ndarray  # rows that are used, or would be if they were complete
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def used(self) -> np.ndarray:
+        return self.cause == ""
+
+    def dropped(self) -> dict[str, int]:
+        """The number of rows dropped for each cause, commonest first. A row has one cause."""
+        return dict(Counter(self.cause[~self.used]).most_common())
+
+    def of(self, items: Sequence[str]) -> np.ndarray:
+        """Every row's values of these items."""
+        return self.values[:, [self.names.index(item) for item in items]]
+
+    def total(self) -> np.ndarray:
+        return self.of(self.total_items).sum(axis=1)
+
+    def dropping(self, rows: np.ndarray, cause: str) -> "Dataset":
+        """Leave out rows that do not belong in the study at all."""
+        rows = rows & self.eligible
+        return replace(
+            self, cause=np.where(rows, cause, self.cause).astype(object), eligible=self.eligible & ~rows
+        )
+
+    def shares_people_with(self, other: "Dataset") -> np.ndarray:
+        """The rows of participants whom the other data set uses. AMP-PD writes PPMI's ids as PP-3001."""
+        known = {person(name.casefold().removeprefix("pp-")) for name in other.visits.participant[other.used]}
+        own = [person(name.casefold().removeprefix("pp-")) for name in self.visits.participant]
+        return np.array([bool(name) and name in known for name in own], bool)
+
+    def people(self) -> np.ndarray:
+        """A number from 0 for the participant of each used row. Without ids, each row is its own."""
+        ids = self.visits.participant[self.used]
+        return np.unique(ids.astype(str), return_inverse=True)[1] if any(ids) else np.arange(len(ids))

@@ -1,0 +1,209 @@
+"""One rating table, with its columns identified and its cells checked."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from pdscope.analyses.shortform.settings import TableOptions
+from pdscope.core.cells import UNABLE_TO_RATE, People, label
+from pdscope.core.problems import Problem, Problems, did_you_mean
+from pdscope.core.tables import Table, column_key, is_blank, read_table
+from pdscope.scales.items import HIGHEST_RATING, ITEM_OF, ITEMS
+from pdscope.scales.names import LOST_ZERO, ROLES, is_known, matching, rating_named
+
+MOST_PROBLEMS = 20
+_USUAL_CODES = {-999, -99, -9, -8, -7, 77, 88, 98, 99, 101, 777, 888, 999, 9999}
+
+
+@dataclass(frozen=True)
+class Sheet:
+    table: Table
+    options: TableOptions
+    meanings: Mapping[str, str]  # the user's column map
+    notes: list[str]
+
+    @classmethod
+    def read(cls, path: Path, options: TableOptions, meanings: Mapping[str, str]) -> "Sheet":
+        def known(name: str) -> bool:
+            asked = name[:1].isalpha() and any(matching(s, [name], False) for s in options.items if s != "*")
+            return asked or name.casefold() in meanings or name == options.id or is_known(name)
+
+        try:
+            table = read_table(path, known)
+        except Problems as found:
+            raise Problems(
+                replace(p, message=f"{p.message}; {LOST_ZERO}")
+                if re.fullmatch(r"[123][.,]1", p.column or "")
+                else p
+                for p in found.problems
+            ) from None
+        body, notes = table.without_summaries()
+        return cls(body, options, meanings, notes)
+
+    @property
+    def path(self) -> Path:
+        return self.table.path
+
+    def __len__(self) -> int:
+        return len(self.table.rows)
+
+    @cached_property
+    def _cells(self) -> dict[str, tuple[str, ...]]:
+        columns = zip(*self.table.rows, strict=True) if self.table.rows else [()] * len(self.table.columns)
+        return dict(zip(self.table.columns, columns, strict=True))
+
+    @cached_property
+    def _by_key(self) -> dict[str, str]:
+        return {column_key(name): name for name in self.table.columns if name.casefold() not in self.meanings}
+
+    @cached_property
+    def ratings(self) -> dict[str, str]:
+        """The column of each MDS-UPDRS rating, or of a whole item where its ratings are not given apart."""
+        found: dict[str, list[str]] = {}
+        for name in self.table.columns:
+            if (rating := self.meanings.get(name.casefold()) or rating_named(name)) in ITEM_OF:
+                found.setdefault(str(rating), []).append(name)
+        for item in ITEMS.values():
+            if item.sites and any(rating in found for rating in item.ratings):
+                found.pop(item.number, None)
+        for rating, names in found.items():
+            # Tables stacked from several releases spell one rating two ways, and fill one in each row.
+            if len(names) > 1 and any(
+                len(_filled(row)) > 1 for row in zip(*map(self.column, names), strict=True)
+            ):
+                hint = LOST_ZERO if re.fullmatch(r"[123]\.1", rating) else "give one `ignore` in a column map"
+                raise Problems([self.problem(f"columns {' and '.join(names)} both hold {rating}; {hint}")])
+            if len(names) > 1:
+                rows = zip(*map(self.column, names), strict=True)
+                self._cells[names[0]] = tuple(min(_filled(row), default="") for row in rows)
+        return {rating: names[0] for rating, names in found.items()}
+
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        """The column that gives each fact about a visit."""
+        roles = {}
+        for role, keys in ROLES.items():
+            mapped = [name for name in self.table.columns if self.meanings.get(name.casefold()) == role]
+            if names := mapped or [self._by_key[key] for key in keys.split() if key in self._by_key]:
+                roles[role] = names[0]
+        if self.options.id:
+            if not (names := matching(self.options.id, self.table.columns, False)):
+                hint = did_you_mean(self.options.id, self.table.columns)
+                raise Problems(
+                    [self.problem(f"has no column {self.options.id!r} for the participant's id{hint}")]
+                )
+            roles["participant"] = names[0]
+        return roles
+
+    def has(self, *keys: str) -> bool:
+        return all(key in self._by_key for key in keys)
+
+    def column(self, name: str) -> Sequence[str]:
+        return self._cells[name]
+
+    def text(self, role_or_key: str) -> list[str]:
+        """A column's cells, with `2.0` as `2`. They are empty where the table lacks it."""
+        name = self.roles.get(role_or_key) or (
+            None if role_or_key in ROLES else self._by_key.get(role_or_key)
+        )
+        cells = self.column(name) if name else [""] * len(self)
+        plain = {cell: "" if is_blank(cell) else label(cell) for cell in set(cells)}
+        return [plain[cell] for cell in cells]
+
+    def numbers(self, role_or_key: str) -> np.ndarray:
+        """A column that only describes the visit, in which whatever is not a number is unknown."""
+        cells = self.text(role_or_key)
+        return _spread(cells, {cell: self.number_or_nan(cell) for cell in set(cells)})
+
+    def number_or_nan(self, cell: str) -> float:
+        try:
+            return self.table.number(cell)
+        except ValueError:
+            return np.nan
+
+    def rating_values(self, ratings: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Rows by these ratings, and where a rating is missing because it could not be made."""
+        limits = [(0, ITEMS[rating].highest if rating in ITEMS else HIGHEST_RATING) for rating in ratings]
+        values = self._checked(
+            [self.ratings[rating] for rating in ratings], limits, UNABLE_TO_RATE, whole=True
+        )
+        unable = np.isinf(values)
+        return np.where(unable, np.nan, values), unable
+
+    def answers(self, names: Sequence[str]) -> np.ndarray:
+        """Rows by these columns of another questionnaire."""
+        values = self._checked(names, [self.options.range or (-1e9, 1e9)] * len(names), (), whole=False)
+        present = np.unique(values[~np.isnan(values)])
+        ordinary = [value for value in present if value not in _USUAL_CODES]
+        if self.options.range is None and ordinary and (span := ordinary[-1] - ordinary[0]) <= 12:
+            suspect = (values > ordinary[-1] + 2 * span + 5) | (values < ordinary[0] - span)
+            advice = "name it as a code for no answer (missing), or give the answers' range (range)"
+            self.refuse([
+                self.problem(
+                    f"{values[row, at]:g} lies far from the other answers, {ordinary[0]:g} to "
+                    f"{ordinary[-1]:g}; {advice}", row, names[at],
+                )
+                for row, at in np.argwhere(suspect & np.isin(values, list(_USUAL_CODES)))
+            ])  # fmt: skip
+        return values
+
+    def problem(self, message: str, row: int | None = None, column: str | None = None) -> Problem:
+        return Problem(self.path, message, None if row is None else self.table.row_numbers[row], column)
+
+    def _checked(
+        self, names: Sequence[str], limits: Sequence[tuple[float, float]], unable: Sequence[str], whole: bool
+    ) -> np.ndarray:
+        """Missing cells are NaN, and those in `unable` infinite."""
+        codes = dict.fromkeys(unable, np.inf) | {code.upper(): np.nan for code in self.options.missing}
+        values, problems = np.empty((len(self), len(names))), []
+        for at, (name, (low, high)) in enumerate(zip(names, limits, strict=True)):
+            cells, meaning, faults = self.column(name), {}, {}
+            for cell in set(cells):
+                number = meaning[cell] = self.number_or_nan(cell)
+                if (code := cell.upper() if np.isnan(number) else f"{number:g}") in codes or is_blank(cell):
+                    meaning[cell] = codes.get(code, np.nan)
+                elif whole and not (low <= number <= high and number.is_integer()):
+                    faults[cell] = (
+                        f"{cell!r} is not a rating: a whole number from {low} to {high}, 101, UR or empty"
+                    )
+                elif np.isnan(number):
+                    faults[cell] = f"{cell!r} is not a plain number; if it means no answer, name it (missing)"
+                elif not low <= number <= high:
+                    faults[cell] = f"{cell} is outside the range {low:g} to {high:g}"
+            if faults:
+                problems += [self.problem(faults[c], row, name) for row, c in enumerate(cells) if c in faults]
+            values[:, at] = _spread(cells, meaning)
+        self.refuse(problems)
+        return values
+
+    def refuse(self, problems: list[Problem]) -> None:
+        if len(problems) > MOST_PROBLEMS:
+            problems[MOST_PROBLEMS:] = [
+                self.problem(f"has {len(problems) - MOST_PROBLEMS:,} more such cells")
+            ]
+        if problems:
+            raise Problems(problems)
+
+
+def require_one_spelling(sheets: Sequence[Sheet]) -> None:
+    """Raise if a participant's id is written two ways, in one table or across them."""
+    people = People()
+    for sheet in sheets:
+        first_rows = {name: row for row, name in reversed(list(enumerate(sheet.text("participant")))) if name}
+        sheet.refuse([
+            sheet.problem(fault, row, sheet.roles["participant"])
+            for name, row in sorted(first_rows.items(), key=lambda each: each[1])
+            if (fault := people.fault(name, f"row {sheet.table.row_numbers[row]} of {sheet.path.name}"))
+        ])  # fmt: skip
+
+
+def _filled(cells: Sequence[str]) -> set[str]:
+    return {cell for cell in cells if not is_blank(cell)}
+
+
+def _spread(cells: Sequence[str], meaning: Mapping[str, float]) -> np.ndarray:
+    return np.fromiter(map(meaning.__getitem__, cells), float, len(cells))

@@ -1,0 +1,1 @@
+"""The recordings sheet: its rows, its checks, and importers that write one."""
