@@ -12,7 +12,7 @@ from pdscope.scales.load import load_ratings
 from pdscope.scales.names import rating_named
 from pdscope.scales.visits import months
 
-SHARED = Path(__file__).parents[4] / "shared"
+SHARED = Path(__file__).parents[3] / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="../shared is absent")
 PPMI = {
     rating: column for item in ITEMS.values() for rating, column in zip(item.ratings, item.ppmi, strict=True)

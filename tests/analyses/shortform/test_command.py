@@ -13,7 +13,7 @@ from pdscope.analyses.shortform.settings import TableOptions
 from pdscope.cli import main
 from pdscope.scales.load import load_ratings
 
-FACSIMILE = Path(__file__).parents[3] / "shared/data/scales/facsimile_50.csv"
+FACSIMILE = Path(__file__).parents[4] / "shared/data/scales/facsimile_50.csv"
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from pdscope.analyses.shortform.search import Ranking, search
 from pdscope.analyses.shortform.space import Quota, Space
 from pdscope.core.errors import InputError
 
-FACSIMILE = Path(__file__).parents[3] / "shared/data/scales/facsimile_50.csv"
+FACSIMILE = Path(__file__).parents[4] / "shared/data/scales/facsimile_50.csv"
 
 
 def ratings(seed, rows, items, awkward=True):
