@@ -6,7 +6,7 @@ from torch import nn
 from pdscope.core.errors import InputError
 from pdscope.models import training
 from pdscope.models.settings import TrainingSettings
-from pdscope.models.training import Epoch, Lesson, best_epoch, next_rate, oversample, train
+from pdscope.models.training import Epoch, TrainingTask, best_epoch, next_rate, oversample, train
 
 SETTINGS = TrainingSettings(epochs=12, learning_rate=0.05, patience=1, stop_rate=0, device="cpu")
 X = torch.tensor(np.random.default_rng(0).normal(size=(60, 3)), dtype=torch.float32)
@@ -17,7 +17,7 @@ def loss(network, rows):
     return nn.functional.cross_entropy(network(X[rows]), Y[rows])
 
 
-LESSON = Lesson(
+TASK = TrainingTask(
     build=lambda: nn.Sequential(nn.Linear(3, 8), nn.BatchNorm1d(8), nn.Dropout(0.2), nn.Linear(8, 2)),
     batches=lambda rng: rng.permutation(40).reshape(4, 10),
     loss=loss,
@@ -26,9 +26,9 @@ LESSON = Lesson(
 
 
 def test_keeps_the_epoch_with_the_least_validation_loss():
-    network, history = train(LESSON, SETTINGS)
+    network, history = train(TASK, SETTINGS)
     with torch.no_grad():
-        kept = LESSON.validation_loss(network)
+        kept = TASK.validation_loss(network)
     assert kept == min(epoch.validation_loss for epoch in history) == best_epoch(history).validation_loss
     assert kept < 0.3
 
@@ -40,10 +40,10 @@ def test_a_killed_run_resumes_and_ends_as_an_unbroken_one(tmp_path, monkeypatch)
 
     monkeypatch.setattr(training, "_CHECKPOINT_S", 0)
     with pytest.raises(KeyboardInterrupt):
-        train(LESSON, SETTINGS, checkpoint=tmp_path / "state", progress=kill)
+        train(TASK, SETTINGS, checkpoint=tmp_path / "state", progress=kill)
     seen = []
-    resumed, history = train(LESSON, SETTINGS, checkpoint=tmp_path / "state", progress=seen.append)
-    unbroken, expected = train(LESSON, SETTINGS)
+    resumed, history = train(TASK, SETTINGS, checkpoint=tmp_path / "state", progress=seen.append)
+    unbroken, expected = train(TASK, SETTINGS)
     assert seen == expected[5:] and history == expected
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), rtol=0, atol=0)
 
@@ -75,4 +75,4 @@ def test_oversampling_evens_the_classes_and_repeats_no_common_example():
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")
 def test_asking_for_a_missing_gpu_is_an_error():
     with pytest.raises(InputError, match="no CUDA"):
-        train(LESSON, TrainingSettings(device="cuda"))
+        train(TASK, TrainingSettings(device="cuda"))

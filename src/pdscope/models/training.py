@@ -37,7 +37,7 @@ class Epoch:
 
 
 @dataclass(frozen=True)
-class Lesson(Generic[Network, Batch]):
+class TrainingTask(Generic[Network, Batch]):
     """What a study gives the loop. All its chance must come from the generator it is given, or torch's."""
 
     build: Callable[[], Network]
@@ -66,7 +66,7 @@ def oversample(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def train(
-    lesson: Lesson[Network, Batch],
+    task: TrainingTask[Network, Batch],
     settings: TrainingSettings,
     *,
     checkpoint: Path | None = None,
@@ -77,7 +77,7 @@ def train(
     The path of a checkpoint must be keyed by data, settings and code. It is the caller's to delete.
     """
     torch.manual_seed(settings.seed)
-    network = lesson.build().to(choose_device(settings.device))
+    network = task.build().to(choose_device(settings.device))
     optimiser = torch.optim.Adam(network.parameters(), weight_decay=settings.weight_decay, fused=True)
     history: list[Epoch] = []
     best: dict[str, Tensor] = {}
@@ -88,11 +88,11 @@ def train(
         rng = np.random.default_rng([settings.seed, len(history)])
         torch.manual_seed(int(rng.integers(2**63)))
         optimiser.param_groups[0]["lr"] = rate
-        loss = _run_epoch(network.train(), optimiser, lesson, rng)
+        loss = _run_epoch(network.train(), optimiser, task, rng)
         if not np.isfinite(loss):
             raise InputError(f"training diverged in epoch {len(history) + 1}: lower learning_rate")
         with torch.no_grad():
-            checked = lesson.validation_loss(network.eval()) if lesson.validation_loss else None
+            checked = task.validation_loss(network.eval()) if task.validation_loss else None
         history.append(Epoch(len(history) + 1, rate, loss, checked))
         if best_epoch(history) is history[-1]:
             best = {name: value.clone() for name, value in network.state_dict().items()}
@@ -138,12 +138,15 @@ def next_rate(history: list[Epoch], settings: TrainingSettings) -> float | None:
 
 
 def _run_epoch(
-    network: Network, optimiser: torch.optim.Adam, lesson: Lesson[Network, Batch], rng: np.random.Generator
+    network: Network,
+    optimiser: torch.optim.Adam,
+    task: TrainingTask[Network, Batch],
+    rng: np.random.Generator,
 ) -> float:
     losses = []
-    for batch in lesson.batches(rng):
+    for batch in task.batches(rng):
         optimiser.zero_grad()
-        loss = lesson.loss(network, batch)
+        loss = task.loss(network, batch)
         loss.backward()
         optimiser.step()
         losses.append(loss.detach())
