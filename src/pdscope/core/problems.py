@@ -2,7 +2,8 @@
 
 import difflib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -43,6 +44,17 @@ class Problems(InputError):
         ]
         heading = [f"{len(self.problems):,} problems:"] if len(self.problems) > 1 else []
         super().__init__("\n  ".join([*heading, *lines]))
+
+
+@contextmanager
+def collecting(problems: list[Problem], file: Path, prefix: str = "") -> Iterator[None]:
+    """Catch an InputError and add it to `problems`. One that names no place is put down to `file`."""
+    try:
+        yield
+    except Problems as found:
+        problems += found.problems
+    except InputError as error:
+        problems.append(Problem(file, f"{prefix}{error}"))
 
 
 def _also_in(rows: list[int]) -> str:
