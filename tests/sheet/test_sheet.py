@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from pdscope.core import cells
 from pdscope.core.problems import Problems
 from pdscope.sheet import reader as sheets
-from pdscope.sheet.reader import COLUMNS, read_sheet
+from pdscope.sheet.reader import COLUMNS, read_sheet, recordings_of
+from pdscope.synthetic import cohort
 
 seeded = settings(
     derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]
@@ -277,3 +278,21 @@ def test_visits_and_sites_do_not_split_by_letter_case():
         "video,participant,visit,site", "a,P1,Month 3,Kiel", "b,P1,month  3,KIEL.", "c,P1,-1,York"
     ).rows
     assert [(row.visit, row.site) for row in rows] == [*[("Month 3", "Kiel")] * 2, ("-1", "York")]
+
+
+def test_planned_rows_give_the_recordings_of_their_sheet():
+    planned, folder = cohort.plan(participants=9), Path("demo")
+    before = recordings_of([each.row for each in planned], folder)
+    assert not folder.exists()
+    (folder / "videos").mkdir(parents=True)
+    for each in planned:
+        (folder / each.video).write_text(each.name)
+    cohort.write_sheet(planned, folder / "recordings.csv")
+    assert before == read_sheet(folder / "recordings.csv").rows
+
+
+def test_a_sheet_converts_to_pandas():
+    frame = read("video,participant,start,left_rating", "a.mp4,007,0:02,3", "b.mp4,P2,,").to_pandas()
+    assert frame.loc[2, ["participant", "start", "left_rating"]].tolist() == ["007", 2, 3]
+    assert frame["left_rating"].isna().tolist() == [False, True]
+    assert read("video,participant").to_pandas().empty

@@ -6,18 +6,24 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
 from pdscope.core import cells
 from pdscope.core.digests import Digests, content_digests
+from pdscope.core.errors import InputError
 from pdscope.core.problems import Problem, Problems, explain, misspells
 from pdscope.core.tables import Table, column_key, is_blank, read_table
 from pdscope.scales.tasks import task_name
 from pdscope.sheet.folder import VideoFolder, is_video_name, locate
 from pdscope.sheet.recording import Recording
 from pdscope.tremor.options import RecordingOptions
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+CellReaders = dict[str, Callable[[str], Any]]  # by column; each raises ValueError, worded for users
 
 COLUMNS = (
     *("video", "participant"),
@@ -67,6 +73,14 @@ class Sheet:
         """The rows that have a video."""
         return [row for row in self.rows if row.has_video]
 
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each recording, indexed by its row in the sheet, with a column for each option."""
+        import pandas as pd
+
+        records = [row.model_dump(exclude={"options"}) | row.options.model_dump() for row in self.rows]
+        columns = [name for name in Recording.model_fields if name != "options"]
+        return pd.DataFrame(records, columns=[*columns, *RecordingOptions.model_fields]).set_index("row")
+
 
 def read_sheet(
     path: Path | str,
@@ -75,10 +89,34 @@ def read_sheet(
     *,
     digests_of: Callable[[set[Path]], Digests] = content_digests,
 ) -> Sheet:
-    """Read a sheet whose ratings are on `scale`, and whose videos are beside it or in `videos`.
+    """Read and check a recordings sheet.
 
-    Raises Problems, with all of them.
+    Parameters
+    ----------
+    path : str or Path
+        A CSV, TSV or xlsx table with a row for each recording.
+    scale : {"mds-updrs", "tetras", "bain-findley"}
+        The scale of its ratings.
+    videos : str or Path, optional
+        The folder that holds the videos. By default, the sheet's.
+    digests_of : callable, optional
+        Hashes files, to find a video that is listed twice. A study passes one with a cache.
+
+    Returns
+    -------
+    Sheet
+
+    Raises
+    ------
+    InputError
+        With every problem that was found, each with its row and column.
+
+    Examples
+    --------
+    >>> read_sheet("recordings.csv").to_pandas().groupby("participant").size()  # doctest: +SKIP
     """
+    if scale not in RATING_SCALES:
+        raise InputError(f"scale: should be one of {', '.join(RATING_SCALES)}, but is {scale!r}")
     path, videos = Path(path), Path(videos) if videos else None
     table = read_table(path, lambda header: _bare(header) in _NAMES or _bare(header) in _OTHER_NAMES)
     if len(table.rows) > MOST_ROWS:
@@ -88,26 +126,28 @@ def read_sheet(
     folder = VideoFolder(videos or path.parent)
     table, notes = table.without_summaries(lambda row: any(_names_a_file(cell, folder) for cell in row))
     places, problems = _find_columns(table)
-    readers = _cell_readers(table, places, scale, folder)
-    recordings = []
-    for number, row in zip(table.row_numbers, table.rows, strict=True):
-        values, faults = _read_row({name: row[place] for name, place in places.items()}, readers)
-        problems += [
-            Problem(path, fault, number, table.columns[places[name]] if name else None)
-            for name, fault in faults
-        ]
-        poses = values.pop("pose", ())
-        if "participant" in values and ("video" in values or poses):
-            video = values.pop("video", None)
-            values |= {"has_video": bool(video), "poses": [locate(pose, path.parent) for pose in poses]}
-            values["video"] = row[places["video"]] if video else poses[0]
-            recordings.append(Recording(row=number, path=video or values["poses"][0], **values))
+    readers = _cell_readers(table, places, scale) | _file_readers(path.parent, folder)
+    recordings = _read_rows(table, places, readers, problems)
     digests = digests_of({file for recording in recordings for file in recording.files})
     problems += [Problem(path, *conflict) for conflict in _conflicts(recordings, digests)]
     if problems:
         raise Problems(sorted(problems, key=lambda problem: problem.row or 0))
     ignored = [name for place, name in enumerate(table.columns) if name and place not in places.values()]
     return Sheet(recordings, digests, ignored, notes)
+
+
+def recordings_of(rows: list[dict], folder: Path) -> list[Recording]:
+    """What `read_sheet` will give once these rows are a sheet in `folder`. Their videos need not exist."""
+    if not rows:
+        return []
+    grid = [[str(value) for value in row.values()] for row in rows]
+    table = Table(folder / "recordings.csv", list(rows[0]), grid, list(range(2, len(rows) + 2)), 1, False)
+    places, problems = _find_columns(table)
+    readers = _cell_readers(table, places, "mds-updrs") | {"video": folder.joinpath}
+    recordings = _read_rows(table, places, readers, problems)
+    if problems:
+        raise Problems(problems)
+    return recordings
 
 
 def _names_a_file(text: str, folder: VideoFolder) -> bool:
@@ -145,24 +185,26 @@ def _find_columns(table: Table) -> tuple[dict[str, int], list[Problem]]:
     return places, [Problem(table.path, message, table.header_row, column) for message, column in faults]
 
 
-def _cell_readers(
-    table: Table, places: dict[str, int], scale: str, folder: VideoFolder
-) -> dict[str, Callable[[str], Any]]:
-    top, step = RATING_SCALES[scale]
-    day_first = cells.day_comes_first(row[places["date"]] for row in table.rows if "date" in places)
-
+def _file_readers(beside: Path, folder: VideoFolder) -> CellReaders:
     def readable(path: Path) -> Path:
         if not os.access(path, os.R_OK):
             raise ValueError(f"you have no permission to read {path}")
         return path
 
     def file(text: str, exists: Callable[[Path], bool] = os.path.isfile) -> Path:
-        if not exists(path := locate(text, table.path.parent)):
+        if not exists(path := locate(text, beside)):
             raise ValueError(f"there is no file {path} (paths are relative to the sheet)")
         return readable(path)
 
     def poses(text: str) -> list[str]:
         return [each for each in map(str.strip, text.split(";")) if each and file(each, os.path.exists)]
+
+    return {"video": lambda text: readable(folder.find(text)), "pose": poses, "accelerometer": file}
+
+
+def _cell_readers(table: Table, places: dict[str, int], scale: str) -> CellReaders:
+    top, step = RATING_SCALES[scale]
+    day_first = cells.day_comes_first(row[places["date"]] for row in table.rows if "date" in places)
 
     def rating(text: str) -> float | None:
         if cells.label(text).upper() in cells.UNABLE_TO_RATE:
@@ -175,9 +217,6 @@ def _cell_readers(
         return value
 
     return {
-        "video": lambda text: readable(folder.find(text)),
-        "pose": poses,
-        "accelerometer": file,
         "accelerometer_side": lambda text: cells.choice(text, cells.SIDES, "left or right"),
         "participant": cells.label,
         "task": task_name,
@@ -196,8 +235,29 @@ def _cell_readers(
     }
 
 
+def _read_rows(
+    table: Table, places: dict[str, int], readers: CellReaders, problems: list[Problem]
+) -> list[Recording]:
+    """The rows that name a participant and a file. Every fault is added to `problems`."""
+    recordings = []
+    for number, row in zip(table.row_numbers, table.rows, strict=True):
+        values, faults = _read_row({name: row[place] for name, place in places.items()}, readers)
+        problems += [
+            Problem(table.path, fault, number, table.columns[places[name]] if name else None)
+            for name, fault in faults
+        ]
+        poses = values.pop("pose", ())
+        if "participant" in values and ("video" in values or poses):
+            video = values.pop("video", None)
+            values["has_video"] = bool(video)
+            values["poses"] = [locate(pose, table.path.parent) for pose in poses]
+            values["video"] = row[places["video"]] if video else poses[0]
+            recordings.append(Recording(row=number, path=video or values["poses"][0], **values))
+    return recordings
+
+
 def _read_row(
-    row: dict[str, str], readers: dict[str, Callable[[str], Any]]
+    row: dict[str, str], readers: CellReaders
 ) -> tuple[dict[str, Any], list[tuple[str | None, str]]]:
     """A row's sound values, and its faults by column."""
     values: dict[str, Any] = {}

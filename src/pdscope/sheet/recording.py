@@ -4,16 +4,13 @@ import datetime
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
-
+from pdscope.core.settings import Strict
 from pdscope.core.sides import Side
 from pdscope.tremor.options import RecordingOptions
 
 
-class Recording(BaseModel):
+class Recording(Strict):
     """A video, whom it shows, and in what circumstances."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
     row: int
     video: str  # as the sheet has it
