@@ -1,4 +1,4 @@
-"""Tables 5 and 6 of Duque-Quiceno et al. in plain PyTorch: the peer for speed, and the check on outputs."""
+"""Tables 5 and 6 of Duque-Quiceno et al. in plain PyTorch: an independent peer for speed and outputs."""
 
 import math
 
@@ -40,13 +40,12 @@ def plain_augment(clip: Tensor, draw: Augmentation) -> Tensor:
     if draw.flip:
         video = video.flip(3)
     cos, sin = math.cos(math.radians(draw.degrees)), math.sin(math.radians(draw.degrees))
-    across, down = (2 * share for share in draw.shift)
+    across, down = (2 * fraction for fraction in draw.shift)
     zoom = draw.scale
     forwards = torch.tensor([[zoom * cos, -zoom * sin, across], [zoom * sin, zoom * cos, down], [0, 0, 1]])
     grid = functional.affine_grid(forwards.inverse()[None, :2], [1, 3, 32, 32], align_corners=False)
-    return functional.grid_sample(video, grid.expand(len(video), -1, -1, -1), align_corners=False).transpose(
-        0, 1
-    )
+    warped = functional.grid_sample(video, grid.expand(len(video), -1, -1, -1), align_corners=False)
+    return warped.transpose(0, 1)
 
 
 def _grey(video: Tensor) -> Tensor:

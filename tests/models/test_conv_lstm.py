@@ -1,17 +1,14 @@
 import colorsys
-import runpy
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
+from benchmarks.severity_plain import plain_augment
 from pdscope.models.augment import Augmentation
-from pdscope.models.conv_lstm import ConvLstm
-from pdscope.models.pooled_conv import PooledConv
+from pdscope.models.conv_lstm import ConvBlock, ConvLstm, fastest_dtype
+from pdscope.models.kernels import pooled_conv
 from pdscope.models.settings import AugmentationSettings
-
-PLAIN = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "severity_plain.py"))
 
 
 @pytest.fixture
@@ -25,8 +22,9 @@ def network():
 
 @pytest.mark.parametrize("frames", [4, 33, 39])
 def test_logits_and_gradients_are_those_of_plain_pytorch(network, frames):
-    plain, clips, labels = PLAIN["PlainConvLstm"](network).eval(), torch.randn(2, frames, 32, 32, 3), [1, 3]
-    ours, theirs = network(list(clips)), plain(clips.permute(0, 4, 1, 2, 3))
+    plain, clips, labels = ConvLstm(4, accelerate=False).eval(), torch.randn(2, frames, 32, 32, 3), [1, 3]
+    plain.load_state_dict(network.state_dict())
+    ours, theirs = network(list(clips)), plain(list(clips))
     for logits in ours, theirs:
         torch.nn.functional.cross_entropy(logits, torch.tensor(labels)).backward()
     torch.testing.assert_close(ours, theirs, atol=1e-5, rtol=0)
@@ -35,16 +33,17 @@ def test_logits_and_gradients_are_those_of_plain_pytorch(network, frames):
 
 
 @pytest.mark.parametrize(("channels", "pool", "side"), [(3, 1, 9), (32, 2, 7)])
-def test_the_sparse_step_equals_the_one_for_a_gpu(channels, pool, side):
+def test_the_fused_block_equals_the_plain_one(channels, pool, side):
     torch.manual_seed(1)
-    step, clip = PooledConv(channels, pool), torch.randn(35, side, side, channels, requires_grad=True)
+    block, clip = ConvBlock(channels, pool), torch.randn(35, side, side, channels, requires_grad=True)
+    assert pooled_conv.supports(block) and not pooled_conv.supports(torch.nn.Conv3d(3, 64, 3))
     found = []
-    for output in step(clip), step.dense(clip):
-        found.append([output, *torch.autograd.grad((output**2).sum(), [clip, step.weight, step.bias])])
+    for output in block(clip), block(clip, accelerate=False):
+        found.append([output, *torch.autograd.grad((output**2).sum(), [clip, block.weight, block.bias])])
     torch.testing.assert_close(*found, atol=1e-3, rtol=1e-4)
 
 
-@pytest.mark.skipif(not torch.cpu._is_avx512_bf16_supported(), reason="this CPU has no bfloat16")
+@pytest.mark.skipif(fastest_dtype(torch.device("cpu")) != torch.bfloat16, reason="this CPU has no bfloat16")
 def test_bfloat16_stays_close(network):
     clip = [torch.randn(24, 32, 32, 3)]
     torch.testing.assert_close(network(clip, torch.bfloat16), network(clip), atol=0.02, rtol=0)
@@ -58,11 +57,9 @@ def test_a_prediction_does_not_depend_on_the_lengths_of_its_batch(network):
 @pytest.mark.parametrize("seed", range(6))
 def test_augmentation_is_that_of_plain_pytorch(seed):
     rng = np.random.default_rng(seed)
-    clip, draw = (
-        rng.integers(256, size=(3, 32, 32, 3), dtype=np.uint8),
-        Augmentation.draw(AugmentationSettings(), rng),
-    )
-    expected = PLAIN["plain_augment"](torch.from_numpy(clip), draw).permute(1, 2, 3, 0)
+    clip = rng.integers(256, size=(3, 32, 32, 3), dtype=np.uint8)
+    draw = Augmentation.draw(AugmentationSettings(), rng)
+    expected = plain_augment(torch.from_numpy(clip), draw).permute(1, 2, 3, 0)
     np.testing.assert_allclose(draw.apply(clip), expected, atol=1e-4)
 
 

@@ -1,0 +1,1 @@
+"""Faster forms of layers that the networks also define in plain PyTorch, and are tested against."""
