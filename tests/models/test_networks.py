@@ -1,15 +1,11 @@
 import numpy as np
 import pytest
 import torch
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
 from torch.nn import functional
 
-from pdscope.analyses.tremor_type import classical
-from pdscope.analyses.tremor_type.learners import vote
+from pdscope.models.kernels.graph import ChainProduct
 from pdscope.models.pose_baselines import Conv1d, StGcn
-from pdscope.models.spa_pta import SpaPta, focal_loss
+from pdscope.models.spa_pta import SpaPta, chain_product, focal_loss
 
 
 @pytest.fixture
@@ -41,8 +37,9 @@ def by_the_equations(network, clips):
     return network.classify(torch.stack(fused).mean((0, 2)))
 
 
-def test_answers_and_gradients_are_those_of_the_papers_equations(clips):
-    network, found = SpaPta(7, 3, 5, (8, 16), dropout=0).double(), []
+@pytest.mark.parametrize("accelerate", [False, True])
+def test_logits_and_gradients_are_those_of_the_papers_equations(clips, accelerate):
+    network, found = SpaPta(7, 3, 5, (8, 16), dropout=0, accelerate=accelerate).double(), []
     for block in network.blocks:
         block.strength.data.normal_()
     for run in network, lambda clips: by_the_equations(network, clips):
@@ -51,16 +48,16 @@ def test_answers_and_gradients_are_those_of_the_papers_equations(clips):
     torch.testing.assert_close(*found)
 
 
+def test_the_in_place_chain_product_equals_the_einsum():
+    inputs = [torch.randn(shape, requires_grad=True) for shape in ((7, 6, 4), (7, 3, 4, 5))]
+    outputs = ChainProduct.apply(*inputs), chain_product(*inputs)
+    found = [[output, *torch.autograd.grad(output.square().sum(), inputs)] for output in outputs]
+    torch.testing.assert_close(*found, atol=1e-3, rtol=1e-4)
+
+
 def test_channels_are_squeezed_by_distance_and_one_is_always_kept():
-    assert [each.shape[2] for each in SpaPta(7, 3, 2).fusion.squeezes] == [115, 115, 1, 1, 1, 1]
-    assert [each.shape[2] for each in SpaPta(7, 3, 2, squeeze=(0.5, 0.5)).fusion.squeezes] == [
-        64,
-        64,
-        16,
-        8,
-        4,
-        2,
-    ]
+    for options, widths in ({}, [115, 115, 1, 1, 1, 1]), ({"squeeze": (0.5, 0.5)}, [64, 64, 16, 8, 4, 2]):
+        assert [each.shape[2] for each in SpaPta(7, 3, 2, **options).fusion.squeezes] == widths
 
 
 def test_the_published_network_cannot_see_the_order_of_frames_and_its_baselines_can(clips):
@@ -73,8 +70,9 @@ def test_the_published_network_cannot_see_the_order_of_frames_and_its_baselines_
         assert torch.allclose(network.eval()(clips), network(shuffled), atol=1e-6) == blind
 
 
-def test_dropout_drops_its_share_and_differs_from_step_to_step(clips):
-    block = SpaPta(7, 3, 2, dropout=0.2).blocks[0]
+@pytest.mark.parametrize("accelerate", [False, True])
+def test_dropout_drops_its_share_and_differs_from_step_to_step(clips, accelerate):
+    block = SpaPta(7, 3, 2, dropout=0.2, accelerate=accelerate).blocks[0]
     first, second = (block(clips.flatten(0, 1).swapaxes(0, 1)) == 0 for _ in range(2))
     assert first.float().mean() == pytest.approx(0.2, abs=0.01)
     assert (first & second).float().mean() == pytest.approx(0.04, abs=0.01)
@@ -98,23 +96,3 @@ def test_focal_loss():
     logits, labels = torch.tensor([[0.9, 0.1], [0.5, 0.5]]).log(), torch.tensor([0, 1])
     assert focal_loss(logits, labels, 0) == pytest.approx(functional.cross_entropy(logits, labels))
     assert focal_loss(logits, labels, 2) == pytest.approx(-(0.01 * np.log(0.9) + 0.25 * np.log(0.5)) / 2)
-
-
-def test_a_tie_of_votes_goes_to_the_likelier_class():
-    assert vote(np.array([[0.5, 0.4, 0.1], [0.5, 0.4, 0.1], [0, 1, 0]])) == 0
-    assert vote(np.array([[0.5, 0.05, 0.45], [0, 0.55, 0.45], [0.5, 0.05, 0.45], [0, 0.55, 0.45]])) == 1
-
-
-def test_the_tree_and_the_svm_as_arrays_answer_as_scikit_learn_does():
-    rng = np.random.default_rng(0)
-    labels = rng.choice([0, 1, 3], 90)
-    known, new = (rng.normal(labels[:, None], 1, (90, 5)).astype(np.float32) for _ in range(2))
-    tree = DecisionTreeClassifier(min_samples_leaf=2, random_state=0).fit(known, labels)
-    shares = classical.tree_probabilities(classical.fit_tree(known, labels, 4), new)
-    assert shares[:, [0, 1, 3]] == pytest.approx(tree.predict_proba(new))
-    scale = StandardScaler().fit(known).transform
-    machines = [SVC(gamma="auto", class_weight="balanced").fit(scale(known), labels == n) for n in (0, 3)]
-    margins = [machine.decision_function(scale(new)) for machine in machines]
-    shares = classical.svm_probabilities(classical.fit_svm(known, labels, 4), new)
-    assert np.log(shares[:, 0] / shares[:, 3]) == pytest.approx(margins[0] - margins[1], abs=0.01)
-    assert shares[:, 2].max() < 1e-9
