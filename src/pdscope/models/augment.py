@@ -9,13 +9,13 @@ from numba import njit
 
 from pdscope.models.settings import AugmentationSettings
 
-Single = Any  # a float32, which mypy cannot follow through min and max
+Float32 = Any  # a float32, which mypy cannot follow through min and max
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 @dataclass(frozen=True)
 class Augmentation:
-    """Colour changes in this order, then a flip, then a turn and zoom about the centre, then a shift."""
+    """Colour jitter in this order, a flip, rotation and scaling about the centre, then a translation."""
 
     brightness: float = 1.0
     contrast: float = 1.0
@@ -28,22 +28,22 @@ class Augmentation:
 
     @classmethod
     def draw(cls, limits: AugmentationSettings, rng: np.random.Generator) -> Self:
-        def within(limit: float) -> float:
+        def symmetric(limit: float) -> float:
             return rng.uniform(-limit, limit)
 
         return cls(
-            brightness=1 + within(limits.brightness),
-            contrast=1 + within(limits.contrast),
-            saturation=1 + within(limits.saturation),
-            hue=within(limits.hue),
+            brightness=1 + symmetric(limits.brightness),
+            contrast=1 + symmetric(limits.contrast),
+            saturation=1 + symmetric(limits.saturation),
+            hue=symmetric(limits.hue),
             flip=rng.random() < limits.flip,
-            degrees=within(limits.rotation),
+            degrees=symmetric(limits.rotation),
             scale=rng.uniform(*limits.scale),
-            shift=(within(limits.translation), within(limits.translation)),
+            shift=(symmetric(limits.translation), symmetric(limits.translation)),
         )
 
     def apply(self, clip: np.ndarray) -> np.ndarray:
-        """A square clip of bytes, as (frames, rows, columns, 3), changed and scaled to 0-1."""
+        """Augment a square uint8 clip, (frames, rows, columns, 3), and scale it to 0-1."""
         frames, side = clip.shape[:2]
         brightened = np.minimum(np.arange(256, dtype=np.float32) * np.float32(self.brightness / 255), 1)
         pixels = cv2.LUT(clip.reshape(-1, side, 3), brightened)
@@ -52,7 +52,7 @@ class Augmentation:
         return _warp(pixels.reshape(frames, -1), *self._taps(side)).reshape(clip.shape)
 
     def _taps(self, side: int) -> tuple[np.ndarray, np.ndarray]:
-        """The four pixels from which each one is interpolated, and their weights. Outside is black."""
+        """Bilinear interpolation: each pixel's four sources and their weights, with zero padding."""
         centre = (side - 1) / 2
         grid = np.stack(np.meshgrid(range(side), range(side)), -1).reshape(-1, 2) - centre
         cos, sin = np.cos(np.radians(self.degrees)), np.sin(np.radians(self.degrees))
@@ -64,13 +64,14 @@ class Augmentation:
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _jitter(rgb: np.ndarray, mean: Single, contrast: Single, saturation: Single, sixths: Single) -> None:
+def _jitter(rgb: np.ndarray, mean: Float32, contrast: Float32, saturation: Float32, sixths: Float32) -> None:
+    """Adjust contrast, saturation and HSV hue in place. The hue shift is in sixths of a turn."""
     zero, one, two, four, six = np.float32(0), np.float32(1), np.float32(2), np.float32(4), np.float32(6)
 
-    def blend(value: Single, towards: Single, factor: Single) -> Single:
+    def blend(value: Float32, towards: Float32, factor: Float32) -> Float32:
         return min(max(towards + factor * (value - towards), zero), one)
 
-    def faded(sector: Single) -> Single:
+    def hue_ramp(sector: Float32) -> Float32:
         sector -= six * np.floor(sector / six)
         return min(max(min(sector, four - sector), zero), one)
 
@@ -80,13 +81,13 @@ def _jitter(rgb: np.ndarray, mean: Single, contrast: Single, saturation: Single,
         b = blend(rgb[3 * pixel + 2], mean, contrast)
         grey = _LUMA[0] * r + _LUMA[1] * g + _LUMA[2] * b
         r, g, b = blend(r, grey, saturation), blend(g, grey, saturation), blend(b, grey, saturation)
-        top = max(r, g, b)
-        chroma = top - min(r, g, b)
-        lead = g - b if top == r else b - r + two * chroma if top == g else r - g + four * chroma
-        hue = lead / max(chroma, np.float32(1e-9)) + sixths
-        rgb[3 * pixel] = top - chroma * faded(hue - one)
-        rgb[3 * pixel + 1] = top - chroma * faded(hue + two + one)
-        rgb[3 * pixel + 2] = top - chroma * faded(hue + one)
+        value = max(r, g, b)
+        chroma = value - min(r, g, b)
+        scaled_hue = g - b if value == r else b - r + two * chroma if value == g else r - g + four * chroma
+        hue = scaled_hue / max(chroma, np.float32(1e-9)) + sixths
+        rgb[3 * pixel] = value - chroma * hue_ramp(hue - one)
+        rgb[3 * pixel + 1] = value - chroma * hue_ramp(hue + two + one)
+        rgb[3 * pixel + 2] = value - chroma * hue_ramp(hue + one)
 
 
 @njit(cache=True, nogil=True, fastmath=True)

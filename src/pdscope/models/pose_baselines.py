@@ -1,4 +1,4 @@
-"""The two networks that Zhang et al. compare SPA-PTA with. Both take (examples, frames, nodes, inputs)."""
+"""The two baseline networks of Zhang et al. 2024. Both take (examples, frames, nodes, inputs)."""
 
 from itertools import pairwise
 
@@ -57,7 +57,7 @@ class _StGcnBlock(nn.Module):
 
 
 class Conv1d(nn.Module):
-    """Three convolutions over time, with every coordinate as a channel."""
+    """A 1D CNN: three convolutions over time, with every coordinate as a channel."""
 
     def __init__(self, nodes: int, inputs: int, classes: int, dropout: float) -> None:
         super().__init__()

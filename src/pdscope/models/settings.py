@@ -1,4 +1,4 @@
-"""How any network is trained. The defaults are those of Duque-Quiceno et al."""
+"""Training and augmentation settings. The defaults are those of Duque-Quiceno et al. 2024."""
 
 from typing import Literal
 
@@ -8,7 +8,7 @@ from pdscope.core.settings import Strict
 
 
 class TrainingSettings(Strict):
-    """Adam, with a rate that falls on a plateau of the validation loss, or at fixed steps."""
+    """Adam, with a learning rate that is reduced on a plateau of the validation loss, or at fixed steps."""
 
     epochs: PositiveInt = 250
     batch_size: PositiveInt = 8
@@ -23,7 +23,7 @@ class TrainingSettings(Strict):
 
 
 class AugmentationSettings(Strict):
-    """How far a clip may be changed, either way."""
+    """The ranges of the augmentations in the paper's Table 6. A single number x means -x to x."""
 
     flip: float = Field(default=0.5, ge=0, le=1)  # a probability
     brightness: float = Field(default=0.1, ge=0, lt=1)

@@ -1,8 +1,7 @@
-"""The one training loop. It is seeded epoch by epoch, so a resumed run ends as an unbroken one does."""
+"""The one training loop. Each epoch is seeded anew, so a resumed run equals an uninterrupted one."""
 
 import json
 import os
-import sys
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
@@ -32,13 +31,13 @@ class Epoch:
     validation_loss: float | None
 
     def __str__(self) -> str:
-        checked = "" if self.validation_loss is None else f", validation {self.validation_loss:.4f}"
-        return f"epoch {self.number}: loss {self.loss:.4f}{checked}, rate {self.learning_rate:.2g}"
+        validation = "" if self.validation_loss is None else f", validation {self.validation_loss:.4f}"
+        return f"epoch {self.number}: loss {self.loss:.4f}{validation}, rate {self.learning_rate:.2g}"
 
 
 @dataclass(frozen=True)
 class TrainingTask(Generic[Network, Batch]):
-    """What a study gives the loop. All its chance must come from the generator it is given, or torch's."""
+    """A network, its data and its loss. All randomness must come from the given generator, or torch's."""
 
     build: Callable[[], Network]
     batches: Callable[[np.random.Generator], Iterable[Batch]]  # one epoch's
@@ -47,7 +46,7 @@ class TrainingTask(Generic[Network, Batch]):
 
 
 def choose_device(name: str) -> torch.device:
-    """The device that a setting names, made deterministic."""
+    """The device that a setting names. CUDA is switched to deterministic algorithms."""
     if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
         return torch.device("cpu")
     if not torch.cuda.is_available():
@@ -58,11 +57,11 @@ def choose_device(name: str) -> torch.device:
 
 
 def oversample(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """As many indices as there are examples, shared equally between the classes that occur."""
+    """Class-balanced resampling: as many indices as examples, equally many of each class that occurs."""
     classes = rng.permutation(np.unique(labels))
-    shares = np.bincount(np.arange(len(labels)) % len(classes))
+    counts = np.bincount(np.arange(len(labels)) % len(classes))
     members = [rng.permutation(np.flatnonzero(labels == each)) for each in classes]
-    return rng.permutation(np.concatenate(list(map(np.resize, members, shares))))
+    return rng.permutation(np.concatenate(list(map(np.resize, members, counts))))
 
 
 def train(
@@ -72,7 +71,7 @@ def train(
     checkpoint: Path | None = None,
     progress: Callable[[Epoch], None] = lambda epoch: None,
 ) -> tuple[Network, list[Epoch]]:
-    """The network of the epoch with the least validation loss, ready to predict, and every epoch's losses.
+    """Train with Adam. Return the network of the best epoch, in eval mode, and every epoch's losses.
 
     The path of a checkpoint must be keyed by data, settings and code. It is the caller's to delete.
     """
@@ -88,12 +87,20 @@ def train(
         rng = np.random.default_rng([settings.seed, len(history)])
         torch.manual_seed(int(rng.integers(2**63)))
         optimiser.param_groups[0]["lr"] = rate
-        loss = _run_epoch(network.train(), optimiser, task, rng)
-        if not np.isfinite(loss):
+        network.train()
+        losses = []
+        for batch in task.batches(rng):
+            optimiser.zero_grad()
+            loss = task.loss(network, batch)
+            loss.backward()
+            optimiser.step()
+            losses.append(loss.detach())
+        train_loss = float(torch.stack(losses).mean())
+        if not np.isfinite(train_loss):
             raise InputError(f"training diverged in epoch {len(history) + 1}: lower learning_rate")
         with torch.no_grad():
-            checked = task.validation_loss(network.eval()) if task.validation_loss else None
-        history.append(Epoch(len(history) + 1, rate, loss, checked))
+            val_loss = task.validation_loss(network.eval()) if task.validation_loss else None
+        history.append(Epoch(len(history) + 1, rate, train_loss, val_loss))
         if best_epoch(history) is history[-1]:
             best = {name: value.clone() for name, value in network.state_dict().items()}
         if checkpoint and time.monotonic() - saved >= _CHECKPOINT_S:
@@ -104,53 +111,23 @@ def train(
     return network.eval(), history
 
 
-def reporter(name: str, interval_s: float = 10) -> Callable[[Epoch], None]:
-    """Progress for a job: every epoch to standard error, its log, and some to the terminal."""
-    shown = time.monotonic()
-
-    def report(epoch: Epoch) -> None:
-        nonlocal shown
-        print(epoch, file=sys.stderr, flush=True)
-        if time.monotonic() - shown >= interval_s:
-            print(f"{name}, {epoch}", flush=True)
-            shown = time.monotonic()
-
-    return report
-
-
 def best_epoch(history: list[Epoch]) -> Epoch:
     """The epoch whose network is kept: the last of those with the least validation loss."""
     return min(reversed(history), key=lambda epoch: epoch.validation_loss or 0)
 
 
 def next_rate(history: list[Epoch], settings: TrainingSettings) -> float | None:
-    """The learning rate after these epochs, or None once it has fallen far enough to stop."""
-    falls, least, waited = 0, np.inf, 0
+    """The learning rate after these epochs, as by ReduceLROnPlateau or StepLR, or None to stop early."""
+    reductions, best, bad_epochs = 0, np.inf, 0
     if settings.schedule == "step":
-        falls = len(history) // settings.patience
+        reductions = len(history) // settings.patience
     else:
         for loss in (e.loss if e.validation_loss is None else e.validation_loss for e in history):
-            least, waited = (loss, 0) if loss < least * (1 - 1e-4) else (least, waited + 1)
-            if waited > settings.patience:
-                falls, waited = falls + 1, 0
-    rate = settings.learning_rate / settings.reduction**falls
-    return None if falls and rate <= settings.stop_rate else rate
-
-
-def _run_epoch(
-    network: Network,
-    optimiser: torch.optim.Adam,
-    task: TrainingTask[Network, Batch],
-    rng: np.random.Generator,
-) -> float:
-    losses = []
-    for batch in task.batches(rng):
-        optimiser.zero_grad()
-        loss = task.loss(network, batch)
-        loss.backward()
-        optimiser.step()
-        losses.append(loss.detach())
-    return float(torch.stack(losses).mean())
+            best, bad_epochs = (loss, 0) if loss < best * (1 - 1e-4) else (best, bad_epochs + 1)
+            if bad_epochs > settings.patience:
+                reductions, bad_epochs = reductions + 1, 0
+    rate = settings.learning_rate / settings.reduction**reductions
+    return None if reductions and rate <= settings.stop_rate else rate
 
 
 def _save(
@@ -160,8 +137,8 @@ def _save(
     tensors = {
         f"{part}/{name}": value.cpu().contiguous() for part in parts for name, value in parts[part].items()
     }
-    with atomic_write(path) as draft:
-        save_file(tensors, draft, {"history": json.dumps([asdict(epoch) for epoch in history])})
+    with atomic_write(path) as tmp_path:
+        save_file(tensors, tmp_path, {"history": json.dumps([asdict(epoch) for epoch in history])})
 
 
 def _restore(
