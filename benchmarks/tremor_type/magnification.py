@@ -20,7 +20,7 @@ from pdscope.synthetic.scene import Camera
 from pdscope.video.decode import Video
 from pdscope.video.frame import Region
 from pdscope.video.magnification import Magnification
-from pdscope.video.magnify import Picture, magnify
+from pdscope.video.magnify import Picture, magnify_pictures
 
 BACKENDS = ("cpu", "torch")  # those of vidmag that need no GPU
 
@@ -51,7 +51,7 @@ def main() -> None:
             print(f"pdscope magnify {path.name}: {seconds:.1f} s, {megabytes:.0f} MB", flush=True)
     cv2.setNumThreads(1)
     pictures = [Picture.of(frame, whole, 1) for frame in islice(Video(video).frames(), 200)]
-    ours = rates(magnify(lambda: pictures, 30, Magnification()), 30, 140)
+    ours = rates(magnify_pictures(lambda: pictures, 30, Magnification()), 30, 140)
     from vidmag.stream import MotionStream
 
     colour = [each.packed().to_ndarray(format="bgr24") for each in pictures[:4]]

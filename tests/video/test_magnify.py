@@ -6,10 +6,10 @@ import av
 import numpy as np
 import pytest
 
-from pdscope.core.errors import Unmeasurable
-from pdscope.video.encode import write_magnified
+from pdscope.core.errors import InputError, Unmeasurable
+from pdscope.video.encode import magnify, write_magnified
 from pdscope.video.magnification import Magnification
-from pdscope.video.magnify import Picture, magnify
+from pdscope.video.magnify import Picture, magnify_pictures
 
 SIDE, WAVELENGTH = 128, 64
 X = np.arange(SIDE)
@@ -52,7 +52,7 @@ def response(times, moved, hz):
 def magnified_sine(hz, fps=30, times=None, **settings):
     times = np.arange(5 * fps) / fps if times is None else times
     pictures = filmed(stripes, times, 0.2, hz)
-    output = list(magnify(lambda: pictures, fps, Magnification(**settings)))
+    output = list(magnify_pictures(lambda: pictures, fps, Magnification(**settings)))
     assert [each.time_s for each in output] == list(times)
     size, rest, strongest = response(times, shifts(each.luma for each in output), hz)
     return size / 0.2, rest / size, strongest
@@ -93,7 +93,7 @@ def test_the_gain_holds_after_the_rate_has_changed(first, later):
 
 def test_a_still_picture_stays_as_it_is_from_the_first_frame_to_the_last():
     still = filmed(block, [0], 0, 5)[0]
-    output = magnify(lambda: (still._replace(time_s=n / 30) for n in range(60)), 30, Magnification())
+    output = magnify_pictures(lambda: (still._replace(time_s=n / 30) for n in range(60)), 30, Magnification())
     assert all((each.luma == still.luma).all() for each in output)
 
 
@@ -107,19 +107,22 @@ def test_pictures_are_not_kept(fps):
             lumas.append(weakref.ref(picture.luma))
             yield picture
 
-    assert max(sum(each() is not None for each in lumas) for _ in magnify(read, fps, Magnification())) < 3
+    assert (
+        max(sum(each() is not None for each in lumas) for _ in magnify_pictures(read, fps, Magnification()))
+        < 3
+    )
 
 
 def test_large_tremor_stays_whole():
     pictures = filmed(block, np.arange(90) / 30, 20, 5.3)
-    output = np.array([each.luma for each in magnify(lambda: pictures, 30, Magnification())], float)
+    output = np.array([each.luma for each in magnify_pictures(lambda: pictures, 30, Magnification())], float)
     # With the gain unbounded, the block's edges turn to black and white bars.
     assert np.abs(output - [each.luma for each in pictures])[15:].max() < 40
 
 
 def test_a_rate_below_twice_the_band_is_refused():
     with pytest.raises(Unmeasurable, match=r"Nyquist limit is then 7\.5 Hz"):
-        magnify(list, 15, Magnification(band=(4, 9)))
+        magnify_pictures(list, 15, Magnification(band=(4, 9)))
 
 
 @pytest.fixture(scope="module")
@@ -169,6 +172,17 @@ def test_the_command_overwrites_no_other_video_and_leaves_nothing_after_a_refusa
         done = command(*arguments)
         assert done.returncode and message in done.stderr and "Traceback" not in done.stderr
     assert list(tmp_path.iterdir()) == [other] and other.read_bytes() == video.read_bytes()
+
+
+def test_the_function_takes_text_paths_and_replaces_another_file_only_by_force(video, tmp_path):
+    output, done = tmp_path / "out.mp4", []
+    output.write_text("notes")
+    with pytest.raises(InputError, match="not a magnified copy"):
+        magnify(str(video), str(output))
+    frames = magnify(str(video), str(output), force=True, progress=done.append)
+    with av.open(output) as container:
+        assert frames == len(list(container.decode(video=0))) == len(done)
+    assert done == sorted(done) and done[-1] > 0.95
 
 
 def test_a_result_is_replaced_only_by_another_of_the_same_video(video, tmp_path):

@@ -1,4 +1,4 @@
-"""Cut squares out of a video as small clips at one frame rate, in which sub-pixel movement survives."""
+"""Crop moving squares from a video as 32 x 32 clips at one frame rate, with sub-pixel accuracy."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -7,20 +7,20 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from pdscope.video.decode import Video
+from pdscope.core.signal import MAX_GAP_S
+from pdscope.video.decode import Video, select_frames
 from pdscope.video.frame import Frame, Region
 
 SIDE = 32
 _FINE = 4 * SIDE  # a square is placed to a fraction of a pixel at this size, and then averaged down
-_LONGEST_GAP_S = 0.15  # a longer run of dropped frames is left out, not invented
 
 
 @dataclass(frozen=True)
 class Square:
-    """A square of the upright picture, from the first of its times to the last."""
+    """A square crop of the upright picture, whose centre is interpolated between the given times."""
 
-    time_s: np.ndarray  # (places,) as a player shows it
-    centre: np.ndarray  # (places, 2) pixels
+    time_s: np.ndarray  # (samples,) as a player shows it
+    centre: np.ndarray  # (samples, 2) pixels
     side: float
 
     def cut(self, frame: Frame) -> np.ndarray:
@@ -47,23 +47,21 @@ def cut_clips(video: Video, squares: Sequence[Square], fps: float, threads: int 
     start, end = min(square.time_s[0] for square in squares), max(square.time_s[-1] for square in squares)
     found: list[dict[float, np.ndarray]] = [{} for _ in squares]
     with closing(video.frames(threads, start)) as frames:
-        for index, frame in enumerate(frames):
-            if frame.time_s > end:
-                break
+        for frame in select_frames(frames, start, end, stride):
             for square, pictures in zip(squares, found, strict=True):
-                if index % stride == 0 and square.time_s[0] <= frame.time_s <= square.time_s[-1]:
+                if square.time_s[0] <= frame.time_s <= square.time_s[-1]:
                     pictures[frame.time_s / video.slowdown] = square.cut(frame)
     return [at_rate(np.array(list(each)), list(each.values()), fps) for each in found]
 
 
 def at_rate(time_s: np.ndarray, pictures: Sequence[np.ndarray], fps: float) -> np.ndarray:
-    """Pictures at even times. A cubic keeps a tremor's size, where a straight line would lose a fifth."""
+    """Resample in time by cubic interpolation. Linear would lose a fifth of a tremor's amplitude."""
     if len(time_s) < 4:
         return np.empty((0, SIDE, SIDE, 3), np.uint8)
     clip = []
     for time in np.arange(time_s[0], time_s[-1] + 1e-6, 1 / fps):
         after = int(np.clip(np.searchsorted(time_s, time), 1, len(time_s) - 1))
-        if time_s[after] - time_s[after - 1] > _LONGEST_GAP_S:
+        if time_s[after] - time_s[after - 1] > MAX_GAP_S:  # a long run of dropped frames is left out
             continue
         first = min(max(after - 2, 0), len(time_s) - 4)
         lags = time_s[first : first + 4] - time

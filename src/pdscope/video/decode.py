@@ -1,7 +1,6 @@
 """Stream a video through PyAV on its own timestamps."""
 
-import hashlib
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from itertools import chain, islice
 from pathlib import Path
@@ -73,6 +72,10 @@ class Video:
                 flipped = _is_flipped(decoded) if flipped is None else flipped
                 yield Frame(decoded, time - first, pixel_aspect, flipped)
 
+    def stride(self, min_fps: float) -> int:
+        """The largest step between frames that leaves at least `min_fps`, or 1."""
+        return max(int(self.fps // min_fps), 1)
+
     def _first_time(self) -> float | None:
         with self._open() as (container, stream):
             return next((frame.time for frame in container.decode(stream)), None)
@@ -97,10 +100,32 @@ class Video:
         except (BlockingIOError, MemoryError):  # the machine's fault, so another try may succeed
             raise
         except av.FFmpegError as error:
-            if isinstance(error, OSError):  # FFmpeg says so of damage too. A failing disk fails again here
+            if isinstance(error, OSError):  # FFmpeg reports damage so too. A failing disk raises again here
                 with self.path.open("rb") as file:
-                    hashlib.file_digest(file, "sha256")
+                    while file.read(2**20):
+                        pass
             raise Unmeasurable(f"the file is damaged, cut short or not a video ({error.strerror})") from error
+
+
+def select_frames(
+    frames: Iterable[Frame], start: float | None, end: float | None, stride: int
+) -> Iterator[Frame]:
+    """One frame in `stride`, from `start` to `end` seconds. Decoding stops after `end`."""
+    for index, frame in enumerate(frames):
+        if end is not None and frame.time_s > end:
+            return
+        if frame.time_s >= (start or 0) and index % stride == 0:
+            yield frame
+
+
+def require_one_size(frames: Iterable[Frame]) -> Iterator[Frame]:
+    """The same frames. Raises Unmeasurable at one whose size differs from the first's."""
+    size = None
+    for frame in frames:
+        size = size or frame.size
+        if frame.size != size:
+            raise Unmeasurable(f"the picture changes size at {frame.time_s:.1f} s")
+        yield frame
 
 
 def _require_usable_size(stream: av.VideoStream) -> None:
@@ -126,7 +151,7 @@ def _first_stamps(container: av.container.InputContainer, stream: av.VideoStream
 
 
 def _from_key_frame(packets: Iterator[av.Packet], time_s: float) -> Iterator[av.Packet]:
-    """The packets from the last key frame before a time. Reading past them is exact, where seeking is not."""
+    """The packets from the last key frame before a time. Demuxing is exact, and seeking is not."""
     held: list[av.Packet] = []
     for packet in packets:
         reached = packet.pts is None or packet.pts * packet.time_base >= time_s

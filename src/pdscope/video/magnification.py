@@ -1,14 +1,14 @@
-"""What to magnify, and by how much. Apart from the method, so that settings load without it."""
+"""The settings of motion magnification, which load without numba or OpenCV."""
 
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import NonNegativeFloat, PositiveFloat, model_validator
+
+from pdscope.core.settings import Strict
 
 
-class Magnification(BaseModel):
+class Magnification(Strict):
     """Small motion within `band`, in Hz, comes out about 1 + `gain` times as large."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     band: tuple[PositiveFloat, PositiveFloat] = (3.0, 7.0)
     gain: NonNegativeFloat = 4.0

@@ -20,8 +20,8 @@ from pdscope.core.errors import Unmeasurable
 from pdscope.video.frame import Frame, Region
 from pdscope.video.magnification import Magnification
 
-_MOST_TAPS = 61  # pictures that the filter keeps
-_REACH_PX = 1.2  # how far a pyramid level can be moved, in its own pixels: a small part of its wavelength
+_MAX_TAPS = 61  # pictures that the filter keeps
+_MAX_SHIFT_PX = 1.2  # how far a pyramid level can be moved, in its own pixels: a small part of its wavelength
 _MEMORY_S = 1.0  # how long a large movement keeps the gain low in its place
 _KAISER = [2.25**k / factorial(k) ** 2 for k in reversed(range(8))]  # I0(3 sqrt(x)); np.i0 is slow
 _POOL = 4  # the side of the blocks in which motion is sized
@@ -44,7 +44,9 @@ class Picture(NamedTuple):
         return av.VideoFrame.from_numpy_buffer(planes.reshape(-1, self.luma.shape[1]), format="yuv420p")
 
 
-def magnify(read: Callable[[], Iterable[Picture]], fps: float, settings: Magnification) -> Iterator[Picture]:
+def magnify_pictures(
+    read: Callable[[], Iterable[Picture]], fps: float, settings: Magnification
+) -> Iterator[Picture]:
     """The pictures that `read` gives, magnified. Memory does not grow with their number or their rate."""
     if round(fps, 1) < 2 * settings.band[1]:
         raise Unmeasurable(
@@ -55,47 +57,51 @@ def magnify(read: Callable[[], Iterable[Picture]], fps: float, settings: Magnifi
     pooled = max(int(fps // (4 * settings.band[1])), 1)
     band_pass = _BandPass(iter(read()), fps, pooled, settings.band)
     pictures = band_pass.pictures() if pooled == 1 else read()
-    pyramid = _Pyramid(settings.gain, fading=np.exp(-2 / (fps * _MEMORY_S)))
+    pyramid = _Pyramid(settings.gain, decay=np.exp(-2 / (fps * _MEMORY_S)))
     return (each._replace(luma=pyramid.amplify(each.luma, band_pass.at(each))) for each in pictures)
 
 
 class _BandPass:
-    """A windowed sinc on the pictures' own times: it shifts no phase, and suits an uneven rate."""
+    """A zero-phase FIR filter (Kaiser-windowed sinc) on the pictures' own times, which may be uneven."""
 
     def __init__(self, ahead: Iterator[Picture], fps: float, pooled: int, band: tuple[float, float]) -> None:
         self._ahead, self._pooled, self._rate = ahead, pooled, fps / pooled
         transition_hz = 0.45 * min(band[0], band[1] - band[0])
-        self._reach_s = min(1 / transition_hz, (_MOST_TAPS - 3) / 2 / self._rate)
+        self._half_width_s = min(1 / transition_hz, (_MAX_TAPS - 3) / 2 / self._rate)
         margin_hz = 0.22 * transition_hz
         self._edges = np.array([[band[0] - margin_hz], [min(band[1] + margin_hz, self._rate / 2)]])
-        self._times = np.full(int(2 * self._reach_s * self._rate) + 3, -np.inf)
+        self._times = np.full(int(2 * self._half_width_s * self._rate) + 3, -np.inf)
         self._spans = np.ones(len(self._times))  # the time that each tap stands for, in steps of the rate
         self._taps, self._count = np.empty((0, 0, 0), np.uint8), 0
-        self._waiting: deque[Picture] = deque()
+        self._pending: deque[Picture] = deque()
         # A short window, and pooling, both lose some of the band's middle.
-        offsets = np.arange(-_MOST_TAPS, _MOST_TAPS + 1) / self._rate
+        offsets = np.arange(-_MAX_TAPS, _MAX_TAPS + 1) / self._rate
         middle = np.mean(band)
         response = self._weights(offsets) @ np.cos(2 * np.pi * middle * offsets)
         self._scale = np.sinc(middle / fps) / np.sinc(middle / self._rate) / response
 
     def pictures(self) -> Iterator[Picture]:
-        """Those that it reads, unless it pools them. Each one's brightness is lent from the ring of taps."""
-        while self._waiting or self._take():
-            yield self._waiting.popleft()
+        """The pictures read, unless they are pooled. Each one's luma is a view into the ring buffer."""
+        while self._pending or self._read_next():
+            yield self._pending.popleft()
 
     def at(self, picture: Picture) -> np.ndarray:
         """The part of a picture's brightness that changes within the band."""
         # Never past half the ring, which frames that bunch up would otherwise overrun.
-        while self._times.max() < picture.time_s + self._reach_s and self._has_room(picture) and self._take():
+        while (
+            self._times.max() < picture.time_s + self._half_width_s
+            and self._has_room(picture)
+            and self._read_next()
+        ):
             pass
-        offsets_s = np.maximum(self._times - picture.time_s, -self._reach_s)
+        offsets_s = np.maximum(self._times - picture.time_s, -self._half_width_s)
         weights = self._scale * self._weights(offsets_s, self._spans)
         return _weighted_sum(self._taps, weights.astype(np.float32))
 
     def _has_room(self, picture: Picture) -> bool:
         return bool((self._times > picture.time_s).sum() <= len(self._times) // 2)
 
-    def _take(self) -> bool:
+    def _read_next(self) -> bool:
         group = list(islice(self._ahead, self._pooled))
         if group:
             if self._count == 0:
@@ -109,11 +115,11 @@ class _BandPass:
             self._taps[slot] = lumas[0] if len(group) == 1 else np.mean(lumas, 0, np.float32) + 0.5
             self._count += 1
             if self._pooled == 1:
-                self._waiting.append(group[0]._replace(luma=self._taps[slot]))
+                self._pending.append(group[0]._replace(luma=self._taps[slot]))
         return bool(group)
 
     def _weights(self, offsets_s: np.ndarray, spans: np.ndarray | float = 1) -> np.ndarray:
-        inside = 1 - (offsets_s / self._reach_s) ** 2
+        inside = 1 - (offsets_s / self._half_width_s) ** 2
         window = spans * np.polyval(_KAISER, inside) / sum(_KAISER) * (inside > 0)
         low, high = 2 * self._edges / self._rate * np.sinc(2 * self._edges * offsets_s)
         weights = window * (high - low)
@@ -122,10 +128,10 @@ class _BandPass:
 
 
 class _Pyramid:
-    """Amplifies each scale by as much of the gain as the motion in each place leaves room for."""
+    """Amplifies each level of a Laplacian pyramid, with less gain wherever the motion is already large."""
 
-    def __init__(self, gain: float, fading: float) -> None:
-        self._gain, self._fading = gain, fading
+    def __init__(self, gain: float, decay: float) -> None:
+        self._gain, self._decay = gain, decay
         self._peaks: dict[int, np.ndarray] = {}
 
     def amplify(self, luma: np.ndarray, change: np.ndarray) -> np.ndarray:
@@ -146,10 +152,10 @@ class _Pyramid:
         self, level: int, picture: np.ndarray, change: np.ndarray, shape: tuple[int, ...]
     ) -> np.ndarray:
         """To first order, the change in brightness is the displacement times the gradient."""
-        changed, steepness = (cv2.GaussianBlur(each, (3, 3), 0) for each in _energies(picture, change))
-        self._peaks[level] = peak = np.maximum(changed, self._fading * self._peaks.get(level, 0))
-        room = _REACH_PX * np.sqrt(steepness / (peak + 1e-3))
-        return cv2.resize(np.clip(room - 1, 0, self._gain, dtype=np.float32), shape[::-1])
+        change_sq, gradient_sq = (cv2.GaussianBlur(each, (3, 3), 0) for each in _energies(picture, change))
+        self._peaks[level] = peak = np.maximum(change_sq, self._decay * self._peaks.get(level, 0))
+        headroom = _MAX_SHIFT_PX * np.sqrt(gradient_sq / (peak + 1e-3))
+        return cv2.resize(np.clip(headroom - 1, 0, self._gain, dtype=np.float32), shape[::-1])
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -175,7 +181,7 @@ def _energies(picture: np.ndarray, change: np.ndarray) -> np.ndarray:
     """Sums over blocks of the squared change, and of the squared gradient."""
     rows, columns = picture.shape
     sums = np.zeros((2, -(-rows // _POOL), -(-columns // _POOL)), np.float32)
-    changed, steepness = np.zeros((2, sums.shape[2] * _POOL), np.float32)
+    change_sq, gradient_sq = np.zeros((2, sums.shape[2] * _POOL), np.float32)
     for y in range(rows):
         here, right, below, moved = picture[y], picture[y, 1:], picture[min(y + 1, rows - 1)], change[y]
         for x in range(columns - 1):
@@ -183,14 +189,14 @@ def _energies(picture: np.ndarray, change: np.ndarray) -> np.ndarray:
                 np.float32(right[x]) - np.float32(here[x]),
                 np.float32(below[x]) - np.float32(here[x]),
             )
-            changed[x] += moved[x] * moved[x]
-            steepness[x] += across * across + down * down
+            change_sq[x] += moved[x] * moved[x]
+            gradient_sq[x] += across * across + down * down
         if y % _POOL == _POOL - 1 or y == rows - 1:
             for block in range(sums.shape[2]):
                 for x in range(block * _POOL, (block + 1) * _POOL):
-                    sums[0, y // _POOL, block] += changed[x]
-                    sums[1, y // _POOL, block] += steepness[x]
-            changed[:], steepness[:] = 0, 0
+                    sums[0, y // _POOL, block] += change_sq[x]
+                    sums[1, y // _POOL, block] += gradient_sq[x]
+            change_sq[:], gradient_sq[:] = 0, 0
     return sums
 
 

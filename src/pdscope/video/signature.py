@@ -12,5 +12,5 @@ def is_generated(video: Path) -> bool:
     try:
         with av.open(video.absolute(), options=header_only, metadata_errors="ignore") as file:
             return file.metadata.get("comment") == SIGNATURE
-    except av.FFmpegError:  # its hands fail, with the reason
+    except av.FFmpegError:  # an unreadable file is reported when it is measured
         return False
