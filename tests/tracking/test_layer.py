@@ -32,7 +32,7 @@ def centre_path(warps):
 def test_a_layer_is_followed_to_a_fraction_of_a_pixel_over_a_pattern(size):
     shifts = size * np.sin(1.1 * np.arange(40))
     layer, room = disc_over_pattern(shifts), still(40)
-    rough = layer.chain(room, layer.similar_frames(room), reach=4)
+    rough = layer.coarse_align(room, layer.spanning_tree(room), reach=4)
     assert centre_path(layer.refine(rough, (room,), rounds=3, stiffness=0.01)) == pytest.approx(
         shifts, abs=0.07
     )
@@ -45,7 +45,7 @@ def test_flicker_is_not_movement():
 
 def test_similar_frames_reach_every_frame_in_small_steps():
     shifts = 4 * np.sin(1.1 * np.arange(40))
-    steps = disc_over_pattern(shifts).similar_frames(still(40))
+    steps = disc_over_pattern(shifts).spanning_tree(still(40))
     assert sorted(steps[:, 1]) == list(range(1, 40))
     assert all(old in (0, *steps[:index, 1]) for index, old in enumerate(steps[:, 0]))
     assert np.abs(np.diff(shifts[steps])).max() < 0.25 * np.abs(np.diff(shifts)).max()

@@ -1,18 +1,18 @@
-"""AlphaPose's and OpenPose's output, as the one kind of pose sequence."""
+"""Read AlphaPose's and OpenPose's output as a `PoseSequence`."""
 
 import json
 import re
 from collections import defaultdict
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from pdscope.core.errors import Unmeasurable
 from pdscope.pose.alphapose import RESULTS as ALPHAPOSE_RESULTS
-from pdscope.pose.sequence import HAND_POINTS, PoseSequence
-from pdscope.pose.skeleton import HIPS, SHOULDERS, Joint
+from pdscope.pose.sequence import HAND_POINTS, PoseSequence, missing_points
+from pdscope.pose.skeleton import HIPS, SHOULDERS, TRUNK_PER_SHOULDERS, Joint
 from pdscope.video.options import TrackingOptions
 from pdscope.video.timing import frame_rate
 
@@ -27,8 +27,8 @@ _LAYOUTS = {
     "alphapose": dict.fromkeys([17, 26, 68, 133, 136], _COCO),
     "openpose": {15: _COCO_18, 18: _COCO_18, 135: _COCO},
 }
-_MOST_FRAMES = 10**7
-_FALSE_SIGHTINGS = 0.01  # the share of frames in which a second person is taken for an error
+_MAX_FRAMES = 10**7
+_FALSE_DETECTIONS = 0.01  # the share of frames in which a second person is taken for an error
 
 
 def read_poses(
@@ -48,30 +48,26 @@ def read_poses(
         raise Unmeasurable(f"{path.name} is damaged, or is not AlphaPose's or OpenPose's output") from error
     if everyone is None:
         raise Unmeasurable(f"{path.name} holds no person")
-    places = _layout(estimator, everyone, layout)
+    indices = _layout(estimator, everyone, layout)
     time_s = _times(clock, max(people) + 1, path)
     kept = np.flatnonzero((time_s >= (options.start or 0)) & (time_s <= (options.end or np.inf)))
     if len(kept) < 2:
         raise Unmeasurable("there are no frames between start and end")
-    joints = _subject([_joints(people.get(frame, everyone[:0]), places) for frame in kept], options.box)
-    hands = np.full((len(kept), 2, len(HAND_POINTS), 3), (np.nan, np.nan, 0), np.float32)
+    joints = _subject([_joints(people.get(frame, everyone[:0]), indices) for frame in kept], options.box)
+    hands = missing_points(len(kept), 2, len(HAND_POINTS))
     return PoseSequence(estimator, frame_rate(time_s), time_s[kept], joints[..., :2], joints[..., 2], hands)
-
-
-def _load(path: Path) -> Any:
-    return json.loads(path.read_bytes())
 
 
 def _numbered(name: str) -> tuple[str, int]:
     """What comes before a file's frame number, and that number."""
     found = re.fullmatch(r"(.*?)(\d+)\D*", name)
-    if found is None or int(found[2]) > _MOST_FRAMES:
+    if found is None or int(found[2]) > _MAX_FRAMES:
         raise Unmeasurable(f"the name {name!r} holds no frame number")
     return found[1], int(found[2])
 
 
 def _read_alphapose(path: Path) -> People:
-    entries = _load(path)
+    entries = json.loads(path.read_bytes())
     if isinstance(entries, dict) and "people" in entries:
         raise Unmeasurable(f"{path.name} is one frame of OpenPose's output: give the folder of all frames")
     frames = defaultdict(list)
@@ -86,10 +82,10 @@ def _read_openpose(folder: Path) -> People:
         raise Unmeasurable(f"the folder {folder.name} holds no numbered .json files")
     if len(names := sorted({name for name, _ in files})) > 1:
         raise Unmeasurable(f"the folder {folder.name} mixes two videos' files, {names[0]}* and {names[1]}*")
-    frames = {
-        frame: [each.get("pose_keypoints_2d") or each["pose_keypoints"] for each in _load(file)["people"]]
-        for (_, frame), file in files.items()
-    }
+    frames = {}
+    for (_, frame), file in files.items():
+        people = json.loads(file.read_bytes())["people"]
+        frames[frame] = [each.get("pose_keypoints_2d") or each["pose_keypoints"] for each in people]
     return {frame: _points(people) for frame, people in frames.items() if people}
 
 
@@ -109,7 +105,9 @@ def _layout(estimator: str, everyone: np.ndarray, stated: OpenPoseLayout) -> lis
     if stated != "auto":
         return _BODY_25 if stated == "body_25" else _COCO
     # The two layouts of 25 points differ in which point, the neck, lies between which two.
-    plain, b = (_off_middle(*everyone[:, points, :2].swapaxes(0, 1)) for points in ([1, 2, 5], [17, 5, 6]))
+    plain, b = (
+        _midpoint_error(*everyone[:, points, :2].swapaxes(0, 1)) for points in ([1, 2, 5], [17, 5, 6])
+    )
     if plain < 0.2 and plain < b:
         return _BODY_25
     if b < 1 and plain > 0.3:
@@ -117,9 +115,9 @@ def _layout(estimator: str, everyone: np.ndarray, stated: OpenPoseLayout) -> lis
     raise Unmeasurable("the points could be BODY_25 or BODY_25B: set tremor_type.openpose_layout")
 
 
-def _off_middle(neck: np.ndarray, left: np.ndarray, right: np.ndarray) -> float:
-    shares = np.hypot(*(neck - (left + right) / 2).T) / (np.hypot(*(left - right).T) + 1e-6)
-    return float(np.nanmedian(shares)) if np.isfinite(shares).any() else np.inf
+def _midpoint_error(neck: np.ndarray, left: np.ndarray, right: np.ndarray) -> float:
+    errors = np.hypot(*(neck - (left + right) / 2).T) / (np.hypot(*(left - right).T) + 1e-6)
+    return float(np.nanmedian(errors)) if np.isfinite(errors).any() else np.inf
 
 
 def _times(clock: float | np.ndarray, frames: int, path: Path) -> np.ndarray:
@@ -130,38 +128,45 @@ def _times(clock: float | np.ndarray, frames: int, path: Path) -> np.ndarray:
     return clock
 
 
-def _joints(people: np.ndarray, places: list[int | None]) -> np.ndarray:
-    """Those who show both shoulders, in `Joint` order."""
-    missing = np.full((len(people), 3), (np.nan, np.nan, 0), np.float32)
-    joints = np.stack([missing if place is None else people[:, place] for place in places], axis=1)
+def _joints(people: np.ndarray, indices: list[int | None]) -> np.ndarray:
+    """The people whose two shoulders were found, with their points in `Joint` order."""
+    missing = missing_points(len(people))
+    joints = np.stack([missing if index is None else people[:, index] for index in indices], axis=1)
     return joints[(joints[:, SHOULDERS, 2] > 0).all(axis=1)]
 
 
 def _subject(frames: list[np.ndarray], box: tuple[float, ...] | None) -> np.ndarray:
-    """One person throughout: whoever is largest for longest, in the box. The ids in files are unsafe."""
+    """Link people across frames by Hungarian matching of necks, since the ids in files are unreliable.
+
+    The subject is the track that is largest for longest, within the box.
+    """
     necks = np.empty((0, 2))
     tracks: list[dict[int, np.ndarray]] = []
     weights: list[float] = []
     for frame, people in enumerate(frames):
-        here = people[:, SHOULDERS, :2].mean(axis=1)
-        trunks = np.hypot(*(people[:, HIPS, :2].mean(axis=1) - here).T)
-        sizes = np.fmax(trunks, 1.35 * np.hypot(*np.diff(people[:, SHOULDERS, :2], axis=1)[:, 0].T)) + 1e-6
-        gaps = np.linalg.norm(here[:, None] - necks, axis=2) / sizes[:, None]
-        pairs = dict(zip(*linear_sum_assignment(np.minimum(gaps, 1)), strict=True))
+        centres = people[:, SHOULDERS, :2].mean(axis=1)
+        trunks = np.hypot(*(people[:, HIPS, :2].mean(axis=1) - centres).T)
+        widths = np.hypot(*np.diff(people[:, SHOULDERS, :2], axis=1)[:, 0].T)
+        sizes = np.fmax(trunks, TRUNK_PER_SHOULDERS * widths) + 1e-6
+        distances = np.linalg.norm(centres[:, None] - necks, axis=2) / sizes[:, None]
+        pairs = dict(zip(*linear_sum_assignment(np.minimum(distances, 1)), strict=True))
         for person, joints in enumerate(people):
             track = pairs.get(person)
-            if track is None or gaps[person, track] >= 1:
-                track, necks = len(tracks), np.vstack([necks, here[person]])
+            if track is None or distances[person, track] >= 1:
+                track, necks = len(tracks), np.vstack([necks, centres[person]])
                 tracks.append({})
                 weights.append(0)
-            necks[track], tracks[track][frame] = here[person], joints
-            if box is None or ((here[person] >= box[:2]) & (here[person] <= np.add(box[:2], box[2:]))).all():
+            necks[track], tracks[track][frame] = centres[person], joints
+            if (
+                box is None
+                or ((centres[person] >= box[:2]) & (centres[person] <= np.add(box[:2], box[2:]))).all()
+            ):
                 weights[track] += float(sizes[person] ** 2 * joints[:, 2].mean())
     if not any(weights):
         raise Unmeasurable("no upper body is in view" if box is None else "nobody is in the box")
-    subject = np.full((len(frames), len(Joint), 3), (np.nan, np.nan, 0), np.float32)
+    subject = missing_points(len(frames), len(Joint))
     # Someone who is always alone can be followed across a cut or a leap.
-    alone = box is None and np.mean([len(people) > 1 for people in frames]) < _FALSE_SIGHTINGS
+    alone = box is None and np.mean([len(people) > 1 for people in frames]) < _FALSE_DETECTIONS
     for track in np.argsort(weights, kind="stable")[0 if alone else -1 :]:
         subject[list(tracks[track])] = list(tracks[track].values())
     return subject

@@ -1,4 +1,4 @@
-"""MediaPipe's bundled models. Each picture is judged alone, so nothing is smoothed."""
+"""MediaPipe's bundled models. They run in static-image mode, so nothing is smoothed."""
 
 import os
 import sys
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pdscope.core.imports import postponed
-from pdscope.pose.skeleton import Hand, Skeleton
+from pdscope.pose.skeleton import HandLandmarks, Skeleton
 from pdscope.video.frame import Frame, Region
 
 with postponed("matplotlib", "matplotlib.pyplot"):  # over half of MediaPipe's import, and only for drawing
@@ -19,8 +19,8 @@ with postponed("matplotlib", "matplotlib.pyplot"):  # over half of MediaPipe's i
     from mediapipe.python.solution_base import SolutionBase
     from mediapipe.python.solutions.hands import Hands
 
-# Where the landmark model should look: between the hips, and a point above the head. (2, 2) pixels.
-BodyAxis = np.ndarray
+# What gives the landmark model's region of interest: between the hips, and a point above the head.
+BodyAxis = np.ndarray  # (2, 2) pixels
 
 # MediaPipe's Pose joins these two graphs. Apart, they can list everyone, and find a body without a face.
 _DETECTOR = """
@@ -36,7 +36,7 @@ node {
 """
 _JOINTS = [[0], [11], [12], [13], [14], [15], [16], [17, 19], [18, 20], [23], [24]]  # in `Joint` order
 _HAND_POINTS = np.array([[15, 17, 19, 21], [16, 18, 20, 22]])  # wrist, little finger, index and thumb
-_SQUARE = 2.5  # the side of what the landmark model looks at, in lengths of the axis
+_SQUARE = 2.5  # the side of the landmark model's region of interest, in lengths of the axis
 _WHOLE = {"x_center": 0.5, "y_center": 0.5, "width": 1, "height": 1}
 
 
@@ -77,15 +77,15 @@ def find_people(frame: Frame, region: Region) -> list[BodyAxis]:
 
 
 def find_body(frame: Frame, axis: BodyAxis) -> tuple[Skeleton, BodyAxis] | None:
-    """The body on about this axis, with a better axis for it."""
-    region, roi = _surroundings(frame, axis)
+    """The landmarks in the ROI around an axis, and the refined axis."""
+    region, roi = _roi(frame, axis)
     found = _run(_LANDMARKER, image=frame.rgb(region), roi=roi)
     if found.joints is None:
         return None
     return _skeleton(_landmarks(found, region), frame), _pixels(found.axis.landmark, region)
 
 
-class BodyReader:
+class BodyLandmarker:
     """`find_body` with a model of its own, for one thread at a time. Make it on the main thread."""
 
     def __init__(self) -> None:
@@ -97,9 +97,9 @@ class BodyReader:
         """Free the model's memory and threads, which dropping it does not."""
         self._model.close()
 
-    def read(self, frame: Frame, axis: BodyAxis) -> tuple[Skeleton, np.ndarray] | None:
+    def process(self, frame: Frame, axis: BodyAxis) -> tuple[Skeleton, np.ndarray] | None:
         """The body seen from the front, and (2 sides, 4 hand points, 3) of x, y and visibility."""
-        region, roi = _surroundings(frame, axis)
+        region, roi = _roi(frame, axis)
         found = self._model.process({"image": frame.rgb(region), "roi": roi})
         if found.joints is None:
             return None
@@ -114,8 +114,8 @@ def step_for_body(axis: BodyAxis) -> int:
     return Region.step_for(_SQUARE * float(np.linalg.norm(axis[1] - axis[0])), 320)
 
 
-def _surroundings(frame: Frame, axis: BodyAxis) -> tuple[Region, NormalizedRect]:
-    """The pixels that the landmark model needs, and the turned square within them that it looks at."""
+def _roi(frame: Frame, axis: BodyAxis) -> tuple[Region, NormalizedRect]:
+    """The pixels that the landmark model needs, and its rotated region of interest within them."""
     up = axis[1] - axis[0]
     side = _SQUARE * float(np.linalg.norm(up))
     region = Region.around(axis[0], 0.7 * side, frame.size, step_for_body(axis))
@@ -139,8 +139,8 @@ def _skeleton(landmarks: np.ndarray, frame: Frame) -> Skeleton:
     return Skeleton(points, landmarks[[group[0] for group in _JOINTS], 2] * in_view)
 
 
-def find_hands(frame: Frame, region: Region) -> list[Hand]:
-    """Up to two hands in the region. One that fills it is made out only with a margin around it."""
+def find_hands(frame: Frame, region: Region) -> list[HandLandmarks]:
+    """Up to two hands in the region. One that fills it is detected only after padding."""
     picture = frame.rgb(region)
     found = _run(None, image=picture)
     if not found.multi_hand_landmarks:
@@ -151,7 +151,7 @@ def find_hands(frame: Frame, region: Region) -> list[Hand]:
             x - margin * step, y - margin * step, width + 2 * margin * step, height + 2 * margin * step
         )
     return [
-        Hand(
+        HandLandmarks(
             np.column_stack([_pixels(hand.landmark, region), [p.z * region.width for p in hand.landmark]]),
             is_left=side.classification[0].label == "Right",  # MediaPipe expects a selfie
         )

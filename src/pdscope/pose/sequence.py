@@ -1,16 +1,21 @@
 """One person's skeleton in every frame of a recording, unsmoothed, whichever estimator found it."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from pdscope.core.errors import InputError, Unmeasurable
+from pdscope.core.arrays import load_arrays, save_arrays
 from pdscope.pose.skeleton import OTHER_SIDE, Skeleton
 
 VERSION = 1
 HAND_POINTS = ("wrist", "little finger", "index", "thumb")
+
+
+def missing_points(*shape: int) -> np.ndarray:
+    """(*shape, 3) of x, y and confidence, for points that were not found."""
+    return np.full((*shape, 3), (np.nan, np.nan, 0), np.float32)
 
 
 @dataclass(frozen=True)
@@ -40,21 +45,11 @@ class PoseSequence:
         )
 
     def save(self, path: Path) -> None:
-        np.savez_compressed(path, version=VERSION, **vars(self))
-
-    @staticmethod
-    def save_refusal(path: Path, reason: Unmeasurable) -> None:
-        """Store why a recording has no poses, for `load` to raise again."""
-        np.savez(path, version=VERSION, refusal=str(reason))
+        save_arrays(path, VERSION, **vars(self))
 
     @classmethod
     def load(cls, path: Path | str, mirrored: bool = False) -> Self:
-        """Stored poses, with the person's own sides. Raises Unmeasurable if the recording gave none."""
-        with np.load(path) as stored:
-            if stored["version"] != VERSION:
-                raise InputError(f"{path} holds poses of format {stored['version']}, not {VERSION}")
-            if "refusal" in stored:
-                raise Unmeasurable(str(stored["refusal"]))
-            estimator, fps, *arrays = (stored[field.name] for field in fields(cls))
-        poses = cls(str(estimator), float(fps), *arrays)
+        """Stored poses, with the person's own sides."""
+        arrays = load_arrays(Path(path), VERSION)
+        poses = cls(str(arrays.pop("estimator")), float(arrays.pop("fps")), **arrays)
         return poses.unmirrored() if mirrored else poses

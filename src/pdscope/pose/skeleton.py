@@ -32,6 +32,7 @@ ARMS = {
 OTHER_SIDE = [0, *(joint + (1 if joint % 2 else -1) for joint in range(1, len(Joint)))]
 TRUNK = [*SHOULDERS, *HIPS[::-1]]
 BONES = [bone for chain in (*ARMS.values(), [*TRUNK, TRUNK[0]]) for bone in pairwise(chain)]
+TRUNK_PER_SHOULDERS = 1.35  # the least trunk length assumed, in shoulder widths
 
 FINGERTIPS = [4, 8, 12, 16, 20]
 _FINGERS = [[0, *range(tip - 3, tip + 1)] for tip in FINGERTIPS]
@@ -61,6 +62,11 @@ class Skeleton:
     def shoulders_px(self) -> float:
         return float(np.linalg.norm(np.subtract(*self.points[SHOULDERS])))
 
+    @property
+    def size_px(self) -> float:
+        """About a trunk's length, from whichever of trunk and shoulders is less foreshortened."""
+        return max(self.trunk_px, TRUNK_PER_SHOULDERS * self.shoulders_px)
+
     def facing_camera(self) -> "Skeleton":
         """The same person seen from the front: without a face, an estimator may take them to face away."""
         across = np.subtract(*self.points[SHOULDERS])
@@ -71,11 +77,11 @@ class Skeleton:
 
 
 @dataclass(frozen=True)
-class Hand:
+class HandLandmarks:
     """A hand's 21 joints: the wrist, then four for each finger from the thumb on."""
 
     joints: np.ndarray  # (21, 3) pixels, with depth on the same scale
-    is_left: bool  # by its look alone
+    is_left: bool  # as classified from its appearance alone
 
     @property
     def centre(self) -> np.ndarray:

@@ -1,146 +1,146 @@
-"""Choose one person, keep to them from key frame to key frame, and place their hands."""
+"""Select one person, track them from key frame to key frame, and locate their hands."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pdscope.pose.mediapipe import BodyAxis, find_body, find_hands, find_people
-from pdscope.pose.skeleton import ARMS, SHOULDERS, Hand, Joint, Skeleton
+from pdscope.pose.skeleton import ARMS, SHOULDERS, HandLandmarks, Joint, Skeleton
 from pdscope.video.frame import Frame, Region
 
 Box = tuple[float, float, float, float]
 Body = tuple[Skeleton, BodyAxis]
 
-_SAME_SKIN = 11  # levels of U and V
+_SKIN_TOLERANCE = 11  # levels of U and V
 
 
 @dataclass(frozen=True)
-class HandPlace:
+class HandLocation:
     """Where a hand is. Its joints are known unless it is blurred or points at the camera."""
 
     centre: np.ndarray
     wrist: np.ndarray
     length_px: float
     joints: np.ndarray | None = None  # (21, 2)
-    apparent_px: float = np.nan  # its length by its own joints
+    measured_px: float = np.nan  # its length by its own joints
 
     @classmethod
-    def of(cls, hand: Hand) -> "HandPlace":
+    def of(cls, hand: HandLandmarks) -> "HandLocation":
         return cls(hand.centre, hand.joints[0, :2], hand.length_px, hand.joints[:, :2], hand.length_px)
 
-    def within(self, region: Region) -> "HandPlace":
-        """The same place in the pixels of a crop."""
+    def within(self, region: Region) -> "HandLocation":
+        """The same location in the pixels of a crop."""
         joints = None if self.joints is None else region.inside(self.joints)
-        return HandPlace(
+        return HandLocation(
             region.inside(self.centre), region.inside(self.wrist), self.length_px / region.step, joints
         )
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Detection:
     """The subject in one frame."""
 
     body: Skeleton | None
-    hands: dict[str, HandPlace]
-    complexion: np.ndarray | None = None  # the face's YUV
+    hands: dict[str, HandLocation]
+    face_colour: np.ndarray | None = None  # the face's YUV
 
-    def vouches_for(self, side: str, colour: np.ndarray) -> bool:
-        """Whether what lies at a hand's place, in this YUV, is a hand rather than something that hides it."""
+    def is_hand(self, side: str, colour: np.ndarray) -> bool:
+        """Whether a region of this YUV is the hand, not an occluder: it has landmarks, or the face's hue."""
         if self.hands[side].joints is not None:
             return True
-        return self.complexion is not None and np.hypot(*(colour - self.complexion)[1:]) < _SAME_SKIN
+        return self.face_colour is not None and np.hypot(*(colour - self.face_colour)[1:]) < _SKIN_TOLERANCE
 
-    def other_skin(self, side: str) -> list[HandPlace]:
+    def distractors(self, side: str) -> list[HandLocation]:
         """What might be taken for part of one hand: the other hand, its own forearm, and the face."""
-        own, others = self.hands[side], [place for name, place in self.hands.items() if name != side]
+        own, others = self.hands[side], [location for name, location in self.hands.items() if name != side]
         towards_elbow = (
             own.wrist - own.centre if self.body is None else self.body.points[ARMS[side][1]] - own.wrist
         )
         forearm = own.wrist + 0.55 * own.length_px * towards_elbow / (np.linalg.norm(towards_elbow) + 1e-9)
-        others.append(HandPlace(forearm, forearm, 0.55 * own.length_px))
+        others.append(HandLocation(forearm, forearm, 0.55 * own.length_px))
         if self.body is not None:
             nose = self.body.points[Joint.NOSE]
-            others.append(HandPlace(nose, nose, 0.55 * _body_px(self.body)))
+            others.append(HandLocation(nose, nose, 0.55 * self.body.size_px))
         return others
 
 
-class Subject:
+class SubjectTracker:
     """The person in `box`, or else the largest and most central one."""
 
     def __init__(self, box: Box | None = None) -> None:
         self._box = box
         self._body: Body | None = None
-        self._lone_hands: dict[str, HandPlace] = {}
-        self.has_company = False
+        self._hands_alone: dict[str, HandLocation] = {}
+        self.multiple_people = False
         self.jumps_s: list[float] = []
 
     def locate(self, frame: Frame) -> Body | None:
         """The subject's body, near where it last was or else by a new search."""
-        body = self._follow(frame) or self._search(frame)
+        body = self._track(frame) or self._redetect(frame)
         self._body = body or self._body
         return body
 
-    def sight(self, frame: Frame) -> Sighting:
-        """The subject's body and hands, or hands alone where no body is made out."""
+    def detect(self, frame: Frame) -> Detection:
+        """The subject's body and hands, or hands alone where no body is detected."""
         if (body := self.locate(frame)) is not None:
             skeleton = body[0].facing_camera()
-            places = {side: place for side in ARMS if (place := _place_hand(frame, skeleton, side))}
-            confirmed = any(place.joints is not None for place in places.values())
+            hands = {side: location for side in ARMS if (location := _locate_hand(frame, skeleton, side))}
+            confirmed = any(location.joints is not None for location in hands.values())
             if confirmed or not self._is_close_hand(skeleton, find_hands(frame, self._view(frame))):
-                return Sighting(skeleton, places, _complexion(frame, skeleton))
-            self._body, self.has_company = None, False
-        if self._body is not None and self.has_company:  # any hands might be someone else's
-            return Sighting(None, {})
-        hands = self._name_sides(find_hands(frame, self._view(frame)))
-        # A hand that is not made out, because it is blurred or too near, is looked for where it was.
+                return Detection(skeleton, hands, _face_colour(frame, skeleton))
+            self._body, self.multiple_people = None, False
+        if self._body is not None and self.multiple_people:  # any hands might be someone else's
+            return Detection(None, {})
+        hands = self._assign_sides(find_hands(frame, self._view(frame)))
+        # A hand that is not detected, because it is blurred or too near, is looked for where it was.
         missed = {
-            side: HandPlace(place.centre, place.wrist, place.length_px)
-            for side, place in self._lone_hands.items()
+            side: HandLocation(location.centre, location.wrist, location.length_px)
+            for side, location in self._hands_alone.items()
         }
-        self._lone_hands |= hands
-        return Sighting(None, missed | hands)
+        self._hands_alone |= hands
+        return Detection(None, missed | hands)
 
-    def _is_close_hand(self, skeleton: Skeleton, hands: list[Hand]) -> bool:
+    def _is_close_hand(self, skeleton: Skeleton, hands: list[HandLandmarks]) -> bool:
         """The body model can take a hand that fills the picture for a small person."""
-        known = [hand.length_px for hand in hands] + [place.length_px for place in self._lone_hands.values()]
-        return max(known, default=0) > _body_px(skeleton)
+        known = [hand.length_px for hand in hands] + [last.length_px for last in self._hands_alone.values()]
+        return max(known, default=0) > skeleton.size_px
 
-    def _follow(self, frame: Frame) -> Body | None:
+    def _track(self, frame: Frame) -> Body | None:
         body = self._body and find_body(frame, self._body[1])
         return body if body and self._distance(body) < 1 else None
 
     def _distance(self, body: Body) -> float:
-        """How far a body is from the subject's last place. Above 1, it may be someone else."""
+        """How far a body is from the subject's last location. Above 1, it may be someone else."""
         assert self._body is not None
         last = self._body[0]
-        return float(np.linalg.norm(body[0].neck - last.neck) / (0.6 * _body_px(last)))
+        return float(np.linalg.norm(body[0].neck - last.neck) / (0.6 * last.size_px))
 
-    def _search(self, frame: Frame) -> Body | None:
+    def _redetect(self, frame: Frame) -> Body | None:
         view = self._view(frame)
         bodies = self._bodies(frame, find_people(frame, view), rounds=2)
         # Whoever was found may be a clinician, beside a patient who is far off or whose face is hidden.
-        if not any(_is_posing(body[0], view) for body in bodies):
-            bodies += self._bodies(frame, find_people(frame, _middle(view, frame.size)), rounds=2)
-        if not any(_is_posing(body[0], view) for body in bodies) and not self._lone_hands:
+        if not any(_is_central_and_frontal(body[0], view) for body in bodies):
+            bodies += self._bodies(frame, find_people(frame, _central_region(view, frame.size)), rounds=2)
+        if not any(_is_central_and_frontal(body[0], view) for body in bodies) and not self._hands_alone:
             guessed = self._bodies(frame, _guessed_axes(view), rounds=3)
             bodies += [body for body in guessed if any(body[0].shows(arm[:3]) for arm in ARMS.values())]
         bodies = [body for body in bodies if not self._is_close_hand(body[0], [])]
         if not bodies:
             return None
         best = max(bodies, key=lambda body: _prominence(body[0], view))
-        size = _body_px(best[0])
-        self.has_company |= any(np.linalg.norm(b[0].neck - best[0].neck) > 0.6 * size for b in bodies)
+        size = best[0].size_px
+        self.multiple_people |= any(np.linalg.norm(b[0].neck - best[0].neck) > 0.6 * size for b in bodies)
         if self._body is None:
             return best
         nearest = min(bodies, key=self._distance)
         if self._distance(nearest) >= 1:
-            if self.has_company:
+            if self.multiple_people:
                 return None
             self.jumps_s.append(frame.time_s)
         return nearest
 
     def _bodies(self, frame: Frame, axes: list[BodyAxis], rounds: int) -> list[Body]:
-        bodies = [body for axis in axes if (body := _settle(frame, axis, rounds))]
+        bodies = [body for axis in axes if (body := _converge(frame, axis, rounds))]
         if self._box is None:
             return bodies
         corner, size = np.reshape(self._box, (2, 2))
@@ -152,25 +152,20 @@ class Subject:
         corner, size = np.reshape(self._box, (2, 2))
         return Region.around(corner + size / 2, size / 2, frame.size, Region.step_for(size.max(), 320))
 
-    def _name_sides(self, hands: list[Hand]) -> dict[str, HandPlace]:
-        """Sides for hands without a body: as before, else by their look, else as if facing the camera."""
+    def _assign_sides(self, hands: list[HandLandmarks]) -> dict[str, HandLocation]:
+        """Sides for hands without a body: by the last location, else by handedness, else left to right."""
         sides = []
         for hand in hands:
-            gaps = {s: float(np.linalg.norm(p.centre - hand.centre)) for s, p in self._lone_hands.items()}
-            near = [side for side in sorted(gaps, key=gaps.__getitem__) if gaps[side] < hand.length_px]
+            away = {s: float(np.linalg.norm(p.centre - hand.centre)) for s, p in self._hands_alone.items()}
+            near = [side for side in sorted(away, key=away.__getitem__) if away[side] < hand.length_px]
             sides.append(near[0] if near else "left" if hand.is_left else "right")
         if len(set(sides)) < len(sides):
             hands, sides = sorted(hands, key=lambda hand: hand.centre[0]), ["right", "left"]
-        return {side: HandPlace.of(hand) for side, hand in zip(sides, hands, strict=True)}
+        return {side: HandLocation.of(hand) for side, hand in zip(sides, hands, strict=True)}
 
 
-def _body_px(skeleton: Skeleton) -> float:
-    """About a trunk's length, from whichever of trunk and shoulders is less foreshortened."""
-    return max(skeleton.trunk_px, 1.35 * skeleton.shoulders_px)
-
-
-def _complexion(frame: Frame, skeleton: Skeleton) -> np.ndarray:
-    nose = Region.around(skeleton.points[Joint.NOSE], 0.07 * _body_px(skeleton), frame.size, 2)
+def _face_colour(frame: Frame, skeleton: Skeleton) -> np.ndarray:
+    nose = Region.around(skeleton.points[Joint.NOSE], 0.07 * skeleton.size_px, frame.size, 2)
     return np.median(frame.yuv(nose), axis=(1, 2))
 
 
@@ -182,17 +177,17 @@ def _faces_camera(skeleton: Skeleton) -> bool:
     return skeleton.facing_camera() is skeleton
 
 
-def _is_posing(skeleton: Skeleton, view: Region) -> bool:
+def _is_central_and_frontal(skeleton: Skeleton, view: Region) -> bool:
     return _off_centre(skeleton, view) < 0.12 and _faces_camera(skeleton)
 
 
 def _prominence(skeleton: Skeleton, view: Region) -> float:
     centrality = np.exp(-((_off_centre(skeleton, view) / 0.3) ** 2))
     facing = 1 if _faces_camera(skeleton) else 0.5
-    return float(_body_px(skeleton) * centrality * facing * (0.2 + skeleton.confidence.mean()))
+    return float(skeleton.size_px * centrality * facing * (0.2 + skeleton.confidence.mean()))
 
 
-def _middle(view: Region, size: tuple[int, int]) -> Region:
+def _central_region(view: Region, size: tuple[int, int]) -> Region:
     """The middle of the view, in which a distant person is large enough to be detected."""
     centre = np.array([view.x + view.width / 2, view.y + view.height / 2])
     return Region.around(centre, max(view.width, view.height) / 4, size, max(view.step // 2, 1))
@@ -207,8 +202,8 @@ def _guessed_axes(view: Region) -> list[BodyAxis]:
     ]
 
 
-def _settle(frame: Frame, axis: BodyAxis, rounds: int) -> Body | None:
-    """Look again and again, each time where the last look points. An imagined body does not stay put."""
+def _converge(frame: Frame, axis: BodyAxis, rounds: int) -> Body | None:
+    """Iterate the landmark model on its own refined axis. A false detection does not converge."""
     necks = []
     for _ in range(rounds):
         body = find_body(frame, axis)
@@ -216,19 +211,19 @@ def _settle(frame: Frame, axis: BodyAxis, rounds: int) -> Body | None:
             return None
         skeleton, axis = body
         necks.append(skeleton.neck)
-    steady = np.linalg.norm(necks[-1] - necks[-2]) < 0.15 * _body_px(skeleton)
+    steady = np.linalg.norm(necks[-1] - necks[-2]) < 0.15 * skeleton.size_px
     return body if steady and any(skeleton.shows([joint]) for joint in SHOULDERS) else None
 
 
-def _place_hand(frame: Frame, skeleton: Skeleton, side: str) -> HandPlace | None:
-    """Look closely for a hand where the body model puts it, and settle for that place if none is made out."""
+def _locate_hand(frame: Frame, skeleton: Skeleton, side: str) -> HandLocation | None:
+    """Run the hand model around the body model's hand, whose location is the fallback."""
     elbow, wrist, knuckles = ARMS[side][1:]
     other = skeleton.points[ARMS["right" if side == "left" else "left"][3]]
-    centre, length = skeleton.points[knuckles], 0.42 * _body_px(skeleton)
+    centre, length = skeleton.points[knuckles], 0.42 * skeleton.size_px
     if (np.abs(centre - np.array(frame.size) / 2) > np.array(frame.size) / 2 + length / 2).any():
         return None
 
-    def gap(hand: Hand, point: np.ndarray = centre) -> float:
+    def distance(hand: HandLandmarks, point: np.ndarray = centre) -> float:
         return float(np.linalg.norm(hand.centre - point))
 
     # The body model can draw an arm that points at the camera too long, so look nearer the elbow too.
@@ -237,11 +232,12 @@ def _place_hand(frame: Frame, skeleton: Skeleton, side: str) -> HandPlace | None
         own = [
             hand
             for hand in find_hands(frame, region)
-            if gap(hand, around) < length
-            and gap(hand) < gap(hand, other)
+            if distance(hand, around) < length
+            and distance(hand) < distance(hand, other)
             and 0.5 < hand.length_px / length < 2.2
         ]
         if own:
-            place = HandPlace.of(min(own, key=gap))  # a hand that points at the camera passes for a small one
-            return replace(place, length_px=max(place.length_px, 0.9 * length))
-    return HandPlace(centre, skeleton.points[wrist], length) if skeleton.shows([wrist]) else None
+            # A hand that points at the camera passes for a small one.
+            location = HandLocation.of(min(own, key=distance))
+            return replace(location, length_px=max(location.length_px, 0.9 * length))
+    return HandLocation(centre, skeleton.points[wrist], length) if skeleton.shows([wrist]) else None

@@ -1,13 +1,13 @@
-"""Follow one hand from a key frame on: first as a whole, then part by part."""
+"""Track one hand from a key frame on: first as a whole, then part by part."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from pdscope.pose.subject import HandPlace
+from pdscope.pose.subject import HandLocation
 from pdscope.tracking.layer import Layer
-from pdscope.tracking.skin import SkinModel, segment
+from pdscope.tracking.skin import SkinModel, segment_hand
 from pdscope.tracking.warps import Stack, Warps, apply, double, halve, still
 from pdscope.video.frame import Frame, Region
 
@@ -21,7 +21,7 @@ _EXTREMITIES = 3  # parts that are placed by distance alone, to catch the far en
 
 
 @dataclass(frozen=True)
-class HandPath:
+class HandTrack:
     """A hand's movement between two key frames, in picture pixels."""
 
     parts: np.ndarray  # (frames, PARTS, 2); NaN where the hand was lost
@@ -29,82 +29,86 @@ class HandPath:
     colour: np.ndarray  # (3,) YUV
 
 
-class HandClip:
-    """Crops of one hand, from a key frame on."""
+class HandTracker:
+    """Collects crops of one hand from a key frame on, and aligns them coarse to fine."""
 
-    def __init__(self, frame: Frame, place: HandPlace, other_skin: list[HandPlace]) -> None:
+    def __init__(self, frame: Frame, location: HandLocation, distractors: list[HandLocation]) -> None:
         self._region = Region.around(
-            place.centre, 1.5 * place.length_px, frame.size, Region.step_for(place.length_px, _WORKING_LENGTH)
+            location.centre,
+            1.5 * location.length_px,
+            frame.size,
+            Region.step_for(location.length_px, _WORKING_LENGTH),
         )
-        self._place = place.within(self._region)
-        self._other_skin = [other.within(self._region) for other in other_skin]
+        self._location = location.within(self._region)
+        self._distractors = [other.within(self._region) for other in distractors]
         self._crops: list[np.ndarray] = []
 
     def add(self, frame: Frame) -> None:
         self._crops.append(frame.yuv(self._region))
 
-    def has_left(self) -> bool:
-        """Whether none of the latest frames, which span a cycle of tremor, shows the hand as at first."""
+    def has_drifted(self) -> bool:
+        """Whether template matching misses the hand in all the latest frames, which span a tremor cycle."""
         first, *latest = halve(np.stack([crop[:1] for crop in [self._crops[0], *self._crops[-12:]]]))[:, 0]
 
         def around(picture: np.ndarray, reach: float) -> np.ndarray:
-            corners = (self._place.centre + np.array([[-reach], [reach]]) * self._place.length_px) / 2
+            corners = (self._location.centre + np.array([[-reach], [reach]]) * self._location.length_px) / 2
             left, top, right, bottom = corners.ravel().clip(0).astype(int)
             return picture[top:bottom, left:right]
 
         hand = around(first, 0.4)
         if not hand.size:
             return True
-        gaps = (cv2.matchTemplate(around(each, 0.4 + _DRIFT), hand, cv2.TM_SQDIFF).min() for each in latest)
-        return all(gap > 0.3 * hand.size * hand.var() for gap in gaps)
+        errors = (cv2.matchTemplate(around(each, 0.4 + _DRIFT), hand, cv2.TM_SQDIFF).min() for each in latest)
+        return all(distance > 0.3 * hand.size * hand.var() for distance in errors)
 
-    def follow(self, camera: Warps) -> HandPath | None:
-        """The hand's path, or None if no hand is there. `camera` is the room's movement in the picture."""
-        found = segment(self._crops[0], self._place, self._other_skin)
+    def track(self, camera: Warps) -> HandTrack | None:
+        """The hand's track, or None if no hand is there. `camera` is the background's movement."""
+        found = segment_hand(self._crops[0], self._location, self._distractors)
         if found is None:
             return None
         model, mask = found
-        stack, length = _features(self._crops, model), self._place.length_px
+        stack, length = _features(self._crops, model), self._location.length_px
         half = halve(stack)
         quarter = halve(half)
         layers = [_layer(stack, mask, 3), _layer(half, mask, 2), _layer(quarter, mask, 2)]
         if min(map(len, layers)) < PARTS:
             return None
-        steps = _layer(quarter, mask, 4).similar_frames(still(len(stack)))
-        warps = layers[2].steepest(100).chain(still(len(stack)), steps, reach=2 * max(round(length / 12), 1))
+        steps = _layer(quarter, mask, 4).spanning_tree(still(len(stack)))
+        reach = 2 * max(round(length / 12), 1)
+        warps = layers[2].steepest(100).coarse_align(still(len(stack)), steps, reach)
         edges = layers[1].steepest(200)
-        warps = edges.refine(edges.chain(double(warps), steps, reach=0), rounds=2, stiffness=0.02)
-        lost = ~_in_sight(layers[1], warps)
-        room = np.linalg.inv(self._region.to_picture) @ camera @ self._region.to_picture
+        warps = edges.refine(edges.coarse_align(double(warps), steps, reach=0), rounds=2, stiffness=0.02)
+        lost = ~_is_visible(layers[1], warps)
+        background = np.linalg.inv(self._region.to_picture) @ camera @ self._region.to_picture
         edges = layers[0].steepest(350)
-        whole = edges.refine(double(warps), (room,), rounds=3, stiffness=0.003)
+        whole = edges.refine(double(warps), (background,), rounds=3, stiffness=0.003)
 
-        steps, radius = edges.similar_frames(whole), max(_PART_RADIUS * length, 4.5)
+        steps, radius = edges.spanning_tree(whole), max(_PART_RADIUS * length, 4.5)
         paths = [
             apply(whole, at[None])[:, 0]
-            if self._is_crowded(at)
-            else _follow_part(layers[0], at, radius, whole, room, steps)
-            for at in _part_centres(_short_of_wrist(mask, self._place), stack[0])
+            if self._is_near_other_hand(at)
+            else _track_part(layers[0], at, radius, whole, background, steps)
+            for at in _part_centres(_without_wrist(mask, self._location), stack[0])
         ]
         parts = np.where(lost[:, None, None], np.nan, np.stack(paths, axis=1))
         colour = np.median(self._crops[0][:, mask], axis=1)
-        return HandPath(self._region.outside(parts), self._region.outside(_outline(mask)), colour)
+        return HandTrack(self._region.outside(parts), self._region.outside(_outline(mask)), colour)
 
-    def _is_crowded(self, point: np.ndarray) -> bool:
+    def _is_near_other_hand(self, point: np.ndarray) -> bool:
         """Whether a part there might take the other hand's fingers for its own."""
-        others = [other.joints for other in self._other_skin if other.joints is not None]
-        return any(np.hypot(*(joints - point).T).min() < 0.25 * self._place.length_px for joints in others)
+        others = [other.joints for other in self._distractors if other.joints is not None]
+        return any(np.hypot(*(joints - point).T).min() < 0.25 * self._location.length_px for joints in others)
 
 
 def _features(crops: list[np.ndarray], skin: SkinModel) -> Stack:
-    """Two smoothed channels, without the lamp's flicker: brightness, and likeness to the hand's colour."""
+    """Two smoothed channels, without the lamp's flicker: brightness, and the skin model's score."""
     stack = np.empty((len(crops), 2, *crops[0].shape[1:]), np.uint8)
     first = _levels(crops[0])
-    for crop, (brightness, likeness) in zip(crops, stack, strict=True):
+    for crop, (brightness, skin_score) in zip(crops, stack, strict=True):
         for plane, black, gain in zip(crop, _BLACK, first / _levels(crop), strict=True):
             cv2.convertScaleAbs(plane, plane, gain, black * (1 - gain))
         cv2.GaussianBlur(crop[0], (3, 3), 0, brightness)
-        cv2.GaussianBlur(skin.matte(crop), (5, 5), 0, likeness)
+        cv2.GaussianBlur(skin.matte(crop), (5, 5), 0, skin_score)
     return stack
 
 
@@ -116,7 +120,7 @@ def _levels(crop: np.ndarray) -> np.ndarray:
 
 
 def _layer(stack: Stack, mask: np.ndarray, margin: int) -> Layer:
-    """Brightness on the hand itself, and likeness on it and around it, where the outline shows."""
+    """Brightness on the hand itself, and the skin score on it and around it, where the outline shows."""
     share = cv2.resize(mask.astype(np.float32), stack.shape[:1:-1], interpolation=cv2.INTER_AREA)
     hand = (share >= 0.4).astype(np.uint8)
     inner, outer = (cv2.dilate(hand, np.ones((2 * by + 1,) * 2, np.uint8)) for by in (margin // 3, margin))
@@ -125,19 +129,19 @@ def _layer(stack: Stack, mask: np.ndarray, margin: int) -> Layer:
     return Layer.of(stack, weights)
 
 
-def _in_sight(layer: Layer, warps: Warps) -> np.ndarray:
-    """The frames in which the warps land on something like the hand of the first."""
-    seen = layer.read(warps)
+def _is_visible(layer: Layer, warps: Warps) -> np.ndarray:
+    """The frames whose normalised cross-correlation with the first, under the warps, exceeds 0.5."""
+    values = layer.read(warps)
     for channel in np.unique(layer.channel):
-        seen[:, layer.channel == channel] -= seen[:, layer.channel == channel].mean(axis=1, keepdims=True)
-    return seen @ seen[0] > 0.5 * np.linalg.norm(seen, axis=1) * np.linalg.norm(seen[0])
+        values[:, layer.channel == channel] -= values[:, layer.channel == channel].mean(axis=1, keepdims=True)
+    return values @ values[0] > 0.5 * np.linalg.norm(values, axis=1) * np.linalg.norm(values[0])
 
 
-def _short_of_wrist(mask: np.ndarray, place: HandPlace) -> np.ndarray:
+def _without_wrist(mask: np.ndarray, hand: HandLocation) -> np.ndarray:
     """The mask without the wrist and forearm, where a cuff or a smooth outline misleads a part."""
-    pixels = (np.argwhere(mask)[:, ::-1] - place.centre) / place.length_px
-    tips = np.zeros((1, 2)) if place.joints is None else (place.joints[4::4] - place.centre) / place.length_px
-    back = place.wrist - place.centre
+    pixels = (np.argwhere(mask)[:, ::-1] - hand.centre) / hand.length_px
+    tips = np.zeros((1, 2)) if hand.joints is None else (hand.joints[4::4] - hand.centre) / hand.length_px
+    back = hand.wrist - hand.centre
     ahead = pixels @ back <= max(0.2 * np.linalg.norm(back), (pixels @ back).min())
     kept = mask.copy()
     kept[mask] = ahead | (np.linalg.norm(pixels[:, None] - tips, axis=2).min(axis=1) < 0.25)
@@ -145,40 +149,41 @@ def _short_of_wrist(mask: np.ndarray, place: HandPlace) -> np.ndarray:
 
 
 def _part_centres(mask: np.ndarray, features: np.ndarray) -> list[np.ndarray]:
-    """Points far from each other, favouring corners such as fingertips, which can be followed alone."""
-    brightness, likeness = (np.abs(cv2.cornerMinEigenVal(channel, 5)[mask]) for channel in features)
-    corner = brightness + 0.1 * likeness
+    """Farthest-point sampling, weighted towards Shi-Tomasi corners such as fingertips."""
+    brightness, skin_score = (np.abs(cv2.cornerMinEigenVal(channel, 5)[mask]) for channel in features)
+    corner = brightness + 0.1 * skin_score
     usable = corner >= 0.06 * np.percentile(corner, 95)  # not on a bare forearm, say
-    pixels, merit = np.argwhere(mask)[usable, ::-1].astype(float), corner[usable] ** 0.25
-    centres, gap = [pixels.mean(axis=0)], np.full(len(pixels), np.inf)
+    pixels, score = np.argwhere(mask)[usable, ::-1].astype(float), corner[usable] ** 0.25
+    centres, distance = [pixels.mean(axis=0)], np.full(len(pixels), np.inf)
     while len(centres) < PARTS:
-        gap = np.minimum(gap, np.hypot(*(pixels - centres[-1]).T))
-        centres.append(pixels[(gap * merit if len(centres) > _EXTREMITIES else gap).argmax()])
+        distance = np.minimum(distance, np.hypot(*(pixels - centres[-1]).T))
+        centres.append(pixels[(distance * score if len(centres) > _EXTREMITIES else distance).argmax()])
     return centres
 
 
-def _follow_part(
-    hand: Layer, centre: np.ndarray, radius: float, whole: Warps, room: Warps, steps: np.ndarray
+def _track_part(
+    hand: Layer, centre: np.ndarray, radius: float, whole: Warps, background: Warps, steps: np.ndarray
 ) -> np.ndarray:
-    """One part's positions. It leaves the hand's own movement only as far as the pictures demand."""
+    """One part's positions: the whole hand's warp, plus its own offset as far as that lowers the error."""
     rigid = apply(whole, centre[None])[:, 0]
     nearness = 1 - ((hand.xy - centre) ** 2).sum(axis=1) / radius**2
     part = hand.weighted(nearness * np.where(hand.channel == 0, 1, 0.4))
     if len(part) < 20:
         return rigid
     part = part.steepest(64)
-    unexplained = part.unsteadiness(whole) @ part.weight
+    unexplained = part.variance(whole) @ part.weight
     if unexplained < 2 * part.weight.sum():
         return rigid
-    own = part.refine(part.chain(whole, steps, reach=4, turns=False), (whole, room), rounds=2, stiffness=0.05)
-    explained = 1 - part.unsteadiness(own) @ part.weight / unexplained
-    slope = part.slope(own, 4)
-    contrast, axes = np.linalg.eigh((slope.T * part.weight) @ slope)
+    rough = part.coarse_align(whole, steps, reach=4, rotates=False)
+    own = part.refine(rough, (whole, background), rounds=2, stiffness=0.05)
+    explained = 1 - part.variance(own) @ part.weight / unexplained
+    gradient = part.gradient(own, 4)
+    contrast, axes = np.linalg.eigh((gradient.T * part.weight) @ gradient)
     offset = apply(own, centre[None])[:, 0] - rigid
-    # A straight edge says nothing of movement along itself, and a large offset must explain much.
+    # A straight edge has the aperture problem, and a large offset must explain much of the variance.
     needed = np.interp(np.linalg.norm(offset.std(axis=0)), (0.2, 1.5), (0.1, 0.35))
-    trust = np.interp(contrast / (contrast[1] + 1e-9), (0.08, 0.22), (0, 1))
-    return rigid + offset @ (axes * trust * np.clip((explained - needed) / 0.2, 0, 1)) @ axes.T
+    confidence = np.interp(contrast / (contrast[1] + 1e-9), (0.08, 0.22), (0, 1))
+    return rigid + offset @ (axes * confidence * np.clip((explained - needed) / 0.2, 0, 1)) @ axes.T
 
 
 def _outline(mask: np.ndarray) -> np.ndarray:

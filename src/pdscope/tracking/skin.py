@@ -1,4 +1,4 @@
-"""Tell a hand from what lies behind it, by a colour model learnt from one picture of it."""
+"""Segment a hand from its background, by a colour model fitted to one picture of it."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from pdscope.pose.skeleton import HAND_BONES
-from pdscope.pose.subject import HandPlace
+from pdscope.pose.subject import HandLocation
 
 _SPREAD = np.array([48.0, 10.0, 10.0])  # Y, U, V: shading changes brightness more than colour
 
@@ -61,49 +61,48 @@ def _matte(yuv: np.ndarray, mean: np.ndarray, scale: np.ndarray, c: np.ndarray) 
     return matte
 
 
-def segment(
-    yuv: np.ndarray, place: HandPlace, others: list[HandPlace]
+def segment_hand(
+    yuv: np.ndarray, hand: HandLocation, others: list[HandLocation]
 ) -> tuple[SkinModel, np.ndarray] | None:
-    """The colour model and mask of the hand at about `place`, in crop pixels, or None if there is no skin."""
-    away, length = _distance(place, yuv.shape[1:]), place.length_px
-    core, reach, clear = (0.3, 0.8, 0.6) if place.joints is None else (0.03, 0.45, 0.15)
-    possible = away < reach
+    """The colour model and mask of a roughly located hand, in crop pixels, or None if there is no skin."""
+    distance, length = _distance(hand, yuv.shape[1:]), hand.length_px
+    core, reach, clear = (0.3, 0.8, 0.6) if hand.joints is None else (0.03, 0.45, 0.15)
+    possible = distance < reach
     for other in others:
-        theirs = _distance(other, away.shape)
-        if other.joints is None and place.joints is not None:  # bones are better evidence than a centre
-            possible &= (away < 0.07) | (theirs > 0.5)
+        theirs = _distance(other, distance.shape)
+        if other.joints is None and hand.joints is not None:  # bones are better evidence than a centre
+            possible &= (distance < 0.07) | (theirs > 0.5)
         else:
-            possible &= away * length <= theirs * other.length_px
+            possible &= distance * length <= theirs * other.length_px
     skin_like = _skin_like(yuv)
-    belief, mask = (
-        np.where(possible & (away < 2 * core), np.exp(-((away / core) ** 2)), 0) * skin_like,
-        possible,
-    )
+    prior = np.where(possible & (distance < 2 * core), np.exp(-((distance / core) ** 2)), 0) * skin_like
+    mask = possible
     for _ in range(2):
-        if not (belief * mask).any():
+        if not (prior * mask).any():
             return None
-        model = SkinModel.fit(yuv, belief * mask, _surroundings(away - clear))
-        mask = possible & (model.matte(yuv) > 128 + 250 * np.maximum(away - clear, 0))  # far out, be surer
+        model = SkinModel.fit(yuv, prior * mask, _surroundings(distance - clear))
+        threshold = 128 + 250 * np.maximum(distance - clear, 0)  # stricter far from the hand
+        mask = possible & (model.matte(yuv) > threshold)
     opened = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_ERODE, np.ones((3, 3), np.uint8))
     labels = cv2.connectedComponents(opened)[1]
-    votes = np.bincount(labels.ravel(), (belief * opened).ravel())
-    kept = (votes > (0.5 if place.joints is None else 0.01) * votes.max())[labels]
+    votes = np.bincount(labels.ravel(), (prior * opened).ravel())
+    kept = (votes > (0.5 if hand.joints is None else 0.01) * votes.max())[labels]
     mask &= cv2.dilate(kept.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
     if mask.sum() < 0.03 * length**2:
         return None
-    if place.joints is None and (skin_like[mask].mean() < 0.3 or model.matte(yuv)[mask].mean() < 165):
+    if hand.joints is None and (skin_like[mask].mean() < 0.3 or model.matte(yuv)[mask].mean() < 165):
         return None  # not skin, or no different from its surroundings
     return model, mask
 
 
-def _distance(place: HandPlace, shape: tuple[int, ...]) -> np.ndarray:
+def _distance(hand: HandLocation, shape: tuple[int, ...]) -> np.ndarray:
     """Each pixel's distance from a hand's bones, or else from its centre, in hand lengths."""
-    if place.joints is None:
+    if hand.joints is None:
         y, x = np.ogrid[: shape[0], : shape[1]]
-        return np.hypot(x - place.centre[0], y - place.centre[1]) / place.length_px
+        return np.hypot(x - hand.centre[0], y - hand.centre[1]) / hand.length_px
     bones = np.ones(shape, np.uint8)
-    cv2.polylines(bones, list(place.joints[np.array(HAND_BONES)].round().astype(np.int32)), False, (0,))
-    return cv2.distanceTransform(bones, cv2.DIST_L2, 3).clip(max=sum(shape)) / place.length_px
+    cv2.polylines(bones, list(hand.joints[np.array(HAND_BONES)].round().astype(np.int32)), False, (0,))
+    return cv2.distanceTransform(bones, cv2.DIST_L2, 3).clip(max=sum(shape)) / hand.length_px
 
 
 def _surroundings(gap: np.ndarray) -> np.ndarray:
