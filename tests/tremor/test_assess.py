@@ -14,7 +14,7 @@ from pdscope.synthetic.render import render
 from pdscope.synthetic.scene import Camera, Rhythm, Scene, Tremor
 from pdscope.tracking.track import track
 from pdscope.tremor.assess import assess
-from pdscope.tremor.options import RecordingOptions
+from pdscope.tremor.options import MeasurementSettings, RecordingOptions
 from pdscope.video.options import TrackingOptions
 
 REAL = Path(__file__).parents[3] / "shared" / "data" / "videos"
@@ -50,6 +50,17 @@ def test_known_tremor_is_measured_and_the_still_hand_is_rated_zero(name, tmp_pat
     assert hands["left"].amplitude_cm == pytest.approx(truth.hands["left"].amplitude_cm, rel=0.12, abs=0.05)
     assert (hands["left"].start_s, hands["left"].end_s) == pytest.approx(truth.held, abs=0.7)
     assert (hands["right"].tremor, hands["right"].rating) == (False, 0)
+
+
+@pytest.mark.parametrize(("seed", "posture"), [(11, "raised"), (12, "forward"), (13, "lap")])
+def test_centimetres_by_the_estimated_scale_are_within_its_stated_uncertainty(seed, posture, tmp_path):
+    truth = render(scene(20, posture=posture, seed=seed), tmp_path / "clip.mp4")
+    found = assess(tmp_path / "clip.mp4", threads=1)
+    assert found.scale_source == "trunk, population average" and found.scale_uncertainty < 0.25
+    within = 1.5 * found.scale_uncertainty
+    assert found.px_per_cm == pytest.approx(truth.px_per_cm, rel=within)
+    assert found.hands["left"].amplitude_cm == pytest.approx(truth.hands["left"].amplitude_cm, rel=within)
+    assert found.hands["left"].rating == truth.hands["left"].rating == 2
 
 
 @pytest.fixture(scope="module")
@@ -102,11 +113,32 @@ def test_a_bad_option_gives_one_message(options, message):
 
 
 @real
-@pytest.mark.parametrize("name", ["book.mkv", "walk.mkv", "sister.mkv", "two_people.mp4", "portrait_vp9.mp4"])
-def test_healthy_people_are_found_and_have_no_tremor(name):
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("book.mkv", "no posture is held in view for 2 s"),
+        ("walk.mkv", "no posture is held in view for 2 s"),
+        ("sister.mkv", "no posture is held in view for 2 s"),
+        ("two_people.mp4", "too short: 1.7 s, where 2 s are needed"),
+        ("portrait_vp9.mp4", "too short: 1.7 s, where 2 s are needed"),
+    ],
+)
+def test_healthy_people_in_short_clips_are_found_and_refused_for_the_true_reason(name, reason):
     found = assess(REAL / name)
-    assert found.px_per_cm > 0
-    assert all(not hand.tremor and (hand.rating == 0 or hand.reason) for hand in found.hands.values())
+    assert (found.status, found.reason, found.scale_source) == ("failed", reason, "trunk, population average")
+
+
+@real
+@pytest.mark.parametrize(
+    ("name", "side", "rating"),
+    [("book.mkv", "left", 0), ("walk.mkv", "right", None), ("sister.mkv", "left", None)],
+)
+def test_healthy_hands_that_are_measured_have_no_tremor(name, side, rating):
+    """These people move all the time, so the whole clip is rated. Gestures raise the noise floor."""
+    hands = assess(REAL / name, RecordingOptions(start=0, end=9), MeasurementSettings(min_held_s=1.5)).hands
+    assert not any(hand.tremor for hand in hands.values())
+    assert (hands[side].status, hands[side].rating) == ("ok", rating)
+    assert rating == 0 or "noise floor" in hands[side].reason
 
 
 @real

@@ -11,6 +11,7 @@ from pdscope.tracking.tracks import Tracks
 from pdscope.tremor.measure import measure
 from pdscope.tremor.options import MeasurementSettings, RecordingOptions
 from pdscope.tremor.rating import rate_tremor
+from pdscope.tremor.result import Assessment
 
 # Nose, then left and right shoulders, elbows, wrists, knuckles and hips: arms out sideways, at 10 px/cm.
 BODY = np.array(
@@ -183,3 +184,13 @@ def test_tracks_are_stored_whole(tmp_path):
     original = replace(tracks(sine(20)), warnings=np.array(["a warning"]))
     original.save(tmp_path / "tracks.npz")
     assert measured(Tracks.load(tmp_path / "tracks.npz")).model_dump() == measured(original).model_dump()
+
+
+def test_findings_convert_to_a_row_for_each_hand_with_the_same_types_after_a_failure():
+    table = measured(tracks(sine(20)), px_per_cm=10).to_pandas()
+    assert table[["video", "hand", "tremor", "rating", "fps"]].to_numpy().tolist() == [
+        ["video", "left", True, 2, 30],
+        ["video", "right", False, 0, 30],
+    ]
+    failed = Assessment.failure("video", "nobody is in view").to_pandas()
+    assert failed.dtypes.equals(table.dtypes) and failed.rating.isna().all()

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from pdscope.core.files import write_text
 from pdscope.core.sides import Side
-from pdscope.core.signal import BAND_HZ
+from pdscope.core.signal import BAND_HZ, runs
 from pdscope.report.html import SIDE_COLOURS, render
 from pdscope.tremor.result import Assessment, HandSignal, Sketch
 
@@ -100,8 +100,8 @@ class _Charts:
 
     def spans(self, flags: np.ndarray) -> list[tuple[float, float]]:
         """The left edge and width of each stretch in which a flag is set."""
-        edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2) - (0, 1)
-        return [(start, round(end - start, 2)) for start, end in self.time.at(self.signal.time_s[edges])]
+        edges = (self.time.at(self.signal.time_s[[run.start, run.stop - 1]]) for run in runs(flags))
+        return [(start, round(end - start, 2)) for start, end in edges]
 
     @property
     def spectrogram(self) -> dict[str, object]:

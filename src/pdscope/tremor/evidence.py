@@ -43,24 +43,24 @@ def hand_signal(
 
 
 def sketch(
-    tracks: Tracks, sides: tuple[Side, Side], movements: list[Movement | None], keys: list[np.ndarray]
+    tracks: Tracks, sides: tuple[Side, Side], movements: list[Movement | None], key_frames: list[np.ndarray]
 ) -> Sketch:
     """The scene on a key frame that shows as many hands as possible in their posture."""
     found = np.isfinite(tracks.parts[:, :, 0, 0])
-    merit = found.sum(axis=1) + 2 * (found & np.transpose(keys)).sum(axis=1)
-    best = np.flatnonzero(merit == merit.max())
-    key = best[len(best) // 2]
+    score = found.sum(axis=1) + 2 * (found & np.transpose(key_frames)).sum(axis=1)
+    best = np.flatnonzero(score == score.max())
+    chosen = best[len(best) // 2]
     hands = {}
-    for hand in np.flatnonzero(found[key]):
-        parts, movement = tracks.parts[key, hand], movements[hand]
+    for hand in np.flatnonzero(found[chosen]):
+        parts, movement = tracks.parts[chosen, hand], movements[hand]
         swing = parts[[0, 0]]
         if movement is not None:
             swing = parts[movement.part] + np.outer([-0.5, 0.5], movement.axis) * movement.amplitude
-        hands[sides[hand]] = HandSketch(tracks.outlines[key, hand], parts, swing)
-    bones, anchors = tracks.body[key][np.array(BONES)], tracks.anchors[key]
+        hands[sides[hand]] = HandSketch(tracks.outlines[chosen, hand], parts, swing)
+    bones, anchors = tracks.body[chosen][np.array(BONES)], tracks.anchors[chosen]
     return Sketch(
         size=(int(tracks.size[0]), int(tracks.size[1])),
-        time_s=float(tracks.key_time_s[key]),
+        time_s=float(tracks.key_time_s[chosen]),
         bones=bones[np.isfinite(bones).all(axis=(1, 2)), :, :2],
         anchors=anchors[np.isfinite(anchors[:, 0])],
         hands=hands,

@@ -7,6 +7,7 @@ import numpy as np
 
 from pdscope.core.sides import SIDES, Side
 from pdscope.core.signal import BAND_HZ, MAX_GAP_S, aliased, in_band, local_rate, resample
+from pdscope.core.threads import one_blas_thread
 from pdscope.tracking.tracks import Tracks
 from pdscope.tremor import evidence
 from pdscope.tremor.movement import Movement, largest_movement
@@ -16,20 +17,21 @@ from pdscope.tremor.rating import SLIGHT_CM, THRESHOLDS_CM, rate_tremor
 from pdscope.tremor.result import Assessment, Evidence, HandAssessment
 from pdscope.tremor.rhythm import spectrum
 from pdscope.tremor.scale import Scale, find_scale
-from pdscope.video.timing import NYQUIST_FPS, frame_rate
+from pdscope.video.timing import DROPPED_STEP, NYQUIST_FPS, frame_rate
 
-_SHAKE_LEFT_OVER = 0.1  # the share of the camera's movement that parallax may leave in a hand's
+_RESIDUAL_SHAKE = 0.1  # the share of the camera's movement that parallax may leave in a hand's
 _FLICKER = 0.01  # the least rhythm in the room's brightness that counts
 _LAMP_CM = 0.25  # the most that flicker makes a still hand seem to move
 _SAME_SCALE = 1.2  # hands whose scales differ by less share their mean, which is steadier
 
 
+@one_blas_thread()
 def measure(
     tracks: Tracks, video: str, options: RecordingOptions, settings: MeasurementSettings
 ) -> Assessment:
     """Both hands' tremor. `video` is the name under which it is reported."""
     sides = (SIDES[1], SIDES[0]) if options.mirrored else SIDES
-    hands = [_Hand(tracks, index, options, settings) for index in (0, 1)]
+    hands = [_HandAnalysis(tracks, index, options, settings) for index in (0, 1)]
     scale = _share_scale([hand for hand in hands if hand.postures] or hands)
     movements = [hand.rated_movement() for hand in hands]
     findings, signals, warnings = {}, {}, [*map(str, tracks.warnings), *_gap_warnings(tracks)]
@@ -43,6 +45,7 @@ def measure(
         )
         warnings += [f"{side} hand: {warning}" for warning in hand.warnings(movement)]
     findings = {side: findings[side] for side in SIDES}
+    sketch = evidence.sketch(tracks, sides, movements, [hand.key_frames for hand in hands])
     return Assessment(
         video=video,
         status="ok" if signals else "failed",
@@ -54,18 +57,18 @@ def measure(
         scale_source=scale.source if scale else None,
         scale_uncertainty=round(scale.uncertainty, 2) if scale else None,
         hands=findings,
-        evidence=Evidence(signals, evidence.sketch(tracks, sides, movements, [hand.keys for hand in hands])),
+        evidence=Evidence(signals, sketch),
     )
 
 
-class _Hand:
+class _HandAnalysis:
     """One hand's evenly sampled paths, its postures (the task's first) and its scale."""
 
     def __init__(
         self, tracks: Tracks, index: int, options: RecordingOptions, settings: MeasurementSettings
     ) -> None:
         self._settings = settings
-        self._sure = tracks.sure[:, index].any()
+        self._confirmed = tracks.sure[:, index].any()
         real_s = tracks.time_s / tracks.slowdown
         rate = frame_rate(real_s)
         grid, self.parts = resample(real_s, tracks.movement[:, index].astype(float), rate)
@@ -74,23 +77,23 @@ class _Hand:
         self.time_s, self._rate = grid * tracks.slowdown, frame_rate(grid)
         self._local_rate = local_rate(real_s, grid)  # a phone slows down in dim light
         self.parts[self._local_rate.round(1) < NYQUIST_FPS] = np.nan
-        self._followed = stretches(np.isfinite(self.parts[:, 0, 0]), self._rate)
-        self.keys = np.isfinite(tracks.parts[:, index, 0, 0])
-        self.scale = find_scale(tracks, index, self.keys, options) if self.keys.any() else None
+        self._tracked = stretches(np.isfinite(self.parts[:, 0, 0]), self._rate)
+        self.key_frames = np.isfinite(tracks.parts[:, index, 0, 0])
+        self.scale = find_scale(tracks, index, self.key_frames, options) if self.key_frames.any() else None
         self.postures: list[Posture] = []
-        if self.scale is None or held_s(self._followed, self._rate) < settings.min_held_s:
+        if self.scale is None or held_s(self._tracked, self._rate) < settings.min_held_s:
             return
         if options.start is not None and options.end is not None:
-            self.postures = [self._followed]
+            self.postures = [self._tracked]
         else:
             places = np.nanmean(self.parts, axis=0)  # the median part moves with the palm, not a finger
             centre_cm = (np.median(self.parts - places, axis=1) + places.mean(axis=0)) / self.px_per_cm
             self.postures = find_postures(centre_cm, self._rate, options.task, settings)
         if self.postures:
             start, end = self._span(self.postures[0])
-            during = self.keys & (tracks.key_time_s >= start) & (tracks.key_time_s <= end)
+            during = self.key_frames & (tracks.key_time_s >= start) & (tracks.key_time_s <= end)
             if during.any():
-                self.keys, self.scale = during, find_scale(tracks, index, during, options) or self.scale
+                self.key_frames, self.scale = during, find_scale(tracks, index, during, options) or self.scale
 
     @property
     def px_per_cm(self) -> float:
@@ -98,9 +101,9 @@ class _Hand:
         return self.scale.px_per_cm
 
     def rated_movement(self) -> Movement | None:
-        """That of the task's posture. What lies still, and may not be a hand, is not measured."""
+        """The movement in the task's posture. A still region not confirmed as a hand gives None."""
         movement = self.measure(self.postures[0]) if self.postures else None
-        return movement if movement and (self._sure or movement.constancy) else None
+        return movement if movement and (self._confirmed or movement.constancy) else None
 
     def measure(self, posture: Posture) -> Movement:
         least = self._settings.min_amplitude_cm * self.px_per_cm
@@ -108,7 +111,7 @@ class _Hand:
         def largest(paths: np.ndarray, smallest: float) -> Movement:
             return largest_movement(paths, posture, self._rate, smallest, self._settings.min_signal_to_noise)
 
-        movement = largest(self.parts, max(least, self._shake_left_over(posture)))
+        movement = largest(self.parts, max(least, self._residual_shake(posture)))
         shake, lamp = largest(self._shake[:, None], least), largest(self._light[:, None, None], _FLICKER)
         # A camera that shakes in a rhythm blurs the hand twice in each cycle, and a lamp shifts its outline.
         for cause, multiple, size in (shake, 2, shake.peak_amplitude), (lamp, 1, _LAMP_CM * self.px_per_cm):
@@ -119,12 +122,12 @@ class _Hand:
         return movement
 
     def findings(self, movement: Movement) -> HandAssessment:
-        ratio, shake = self._settings.min_signal_to_noise, self._shake_left_over(self.postures[0])
+        ratio, shake = self._settings.min_signal_to_noise, self._residual_shake(self.postures[0])
         floor_cm = max(movement.noise_floor, shake / ratio) / self.px_per_cm
         peak_cm = round(movement.peak_amplitude / self.px_per_cm, 3)
         frequency = movement.frequency_hz
         rating = 0 if frequency is None else rate_tremor(peak_cm)
-        reason = self._doubt(movement, floor_cm) if frequency is None else self._ambiguity(movement)
+        reason = self._why_not_zero(movement, floor_cm) if frequency is None else self._aliasing(movement)
         start, end = self._span(self.postures[0])
         return HandAssessment(
             status="ok",
@@ -148,8 +151,8 @@ class _Hand:
             fastest = (sizes * hz).argmax()
             if 1.2 < hz[fastest] < BAND_HZ[0] and sizes[fastest] > SLIGHT_CM * self.px_per_cm:
                 yield f"it moves at about {hz[fastest]:.1f} Hz, which is slower than tremor"
-        elif ambiguity := self._ambiguity(movement):
-            yield ambiguity
+        elif aliasing := self._aliasing(movement):
+            yield aliasing
         for posture in self.postures[1:]:
             other = self.measure(posture)
             if other.constancy and (
@@ -163,9 +166,9 @@ class _Hand:
         seconds = len(self.time_s) / self._rate
         if seconds < needed:
             return f"too short: {seconds:.1f} s, where {needed:g} s are needed"
-        if not self.keys.any():
+        if not self.key_frames.any():
             return "hand not in view"
-        if not self._sure:
+        if not self._confirmed:
             return "no hand could be made out where the arm ends: it may be hidden"
         if self.scale is None:
             return "nothing in view gives a scale: give px_per_cm"
@@ -176,11 +179,11 @@ class _Hand:
     def _span(self, posture: Posture) -> tuple[float, float]:
         return float(self.time_s[posture[0].start]), float(self.time_s[posture[-1].stop - 1])
 
-    def _shake_left_over(self, posture: Posture) -> float:
+    def _residual_shake(self, posture: Posture) -> float:
         analytic = np.concatenate([in_band(self._shake[stretch], self._rate) for stretch in posture])
-        return _SHAKE_LEFT_OVER * 2 * float(np.median(np.linalg.norm(analytic, axis=1)))
+        return _RESIDUAL_SHAKE * 2 * float(np.median(np.linalg.norm(analytic, axis=1)))
 
-    def _doubt(self, movement: Movement, floor_cm: float) -> str | None:
+    def _why_not_zero(self, movement: Movement, floor_cm: float) -> str | None:
         """Why a hand in which no rhythm was found still cannot be rated 0."""
         if self._settings.min_signal_to_noise * floor_cm > SLIGHT_CM:
             return f"the noise floor of {floor_cm:.2f} cm is too high to have shown a slight tremor"
@@ -191,7 +194,7 @@ class _Hand:
             return f"at {self._rate:.3g} frames per second, a fast tremor would look like a slow movement"
         return None
 
-    def _ambiguity(self, movement: Movement) -> str | None:
+    def _aliasing(self, movement: Movement) -> str | None:
         rates = np.concatenate([self._local_rate[stretch] for stretch in self.postures[0]])
         rate, frequency = np.median(rates[movement.joined("tremor")]), movement.frequency_hz or 0
         alias = abs(rate - frequency)
@@ -200,7 +203,7 @@ class _Hand:
         return f"at {rate:.3g} frames per second, {frequency:.1f} Hz and {alias:.1f} Hz look the same"
 
 
-def _share_scale(hands: list[_Hand]) -> Scale | None:
+def _share_scale(hands: list[_HandAnalysis]) -> Scale | None:
     """The recording's scale. The hands take it too, unless one is much nearer the camera."""
     scales = [hand.scale for hand in hands if hand.scale is not None]
     if not scales:
@@ -215,7 +218,7 @@ def _share_scale(hands: list[_Hand]) -> Scale | None:
 
 def _gap_warnings(tracks: Tracks) -> Iterator[str]:
     steps = np.diff(tracks.time_s) / tracks.slowdown
-    gaps = steps[steps > 1.6 * np.median(steps)]
+    gaps = steps[steps > DROPPED_STEP * np.median(steps)]
     if len(gaps):
         left_out = (gaps >= MAX_GAP_S).sum()
         yield f"frames are missing in {len(gaps)} places: {left_out} of the gaps are too long to bridge"

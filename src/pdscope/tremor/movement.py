@@ -7,9 +7,9 @@ import numpy as np
 
 from pdscope.core.signal import in_band, main_axis, runs
 from pdscope.tremor.posture import Posture
-from pdscope.tremor.rhythm import Rhythm, dominant_frequency, find_rhythm
+from pdscope.tremor.rhythm import RhythmAnalysis, dominant_frequency, find_rhythm
 
-_DOUBT = 1.5  # noise floors taken off each part's size
+_NOISE_PENALTY = 1.5  # noise floors taken off each part's size
 
 
 @dataclass(frozen=True)
@@ -19,11 +19,11 @@ class Movement:
     part: int
     axis: np.ndarray
     positions: list[np.ndarray]
-    rhythms: list[Rhythm]
+    rhythms: list[RhythmAnalysis]
     rate: float
 
     def joined(self, field: str) -> np.ndarray:
-        """A field of `Rhythm`, with the stretches end to end."""
+        """A field of `RhythmAnalysis`, with the stretches end to end."""
         return np.concatenate([getattr(rhythm, field) for rhythm in self.rhythms])
 
     @property
@@ -44,10 +44,10 @@ class Movement:
         """From the quieter windows, since a gesture hides tremor only while it lasts."""
         return float(np.quantile(self.joined("noise"), 0.35))
 
-    def trusted_size(self, when: np.ndarray) -> float:
-        """What parts compete on. Noise and a size reached only briefly are signs of bad tracking."""
+    def score(self, when: np.ndarray) -> float:
+        """The size by which parts are ranked. It penalises noise and brief peaks, signs of bad tracking."""
         usual = self.joined("envelope")[when].mean()
-        return float(usual + self.peak_amplitude) / 2 - _DOUBT * self.noise_floor
+        return float(usual + self.peak_amplitude) / 2 - _NOISE_PENALTY * self.noise_floor
 
     @cached_property
     def frequency_hz(self) -> float | None:
@@ -72,4 +72,4 @@ def largest_movement(
         movements.append(Movement(part, axis, positions, rhythms, rate))
     trembling = np.any([movement.joined("tremor") for movement in movements], axis=0)
     when = trembling | ~trembling.any()
-    return max(movements, key=lambda movement: (movement.constancy > 0, movement.trusted_size(when)))
+    return max(movements, key=lambda movement: (movement.constancy > 0, movement.score(when)))

@@ -9,7 +9,7 @@ from pdscope.tremor.rhythm import WINDOW_S
 
 _SMOOTHING_S = 0.2  # the standard deviation of a Gaussian that removes tremor and keeps reaching
 _SAME_POSTURE_CM = 15.0
-_RIVAL_SHARE = 0.3  # a posture held for less than this share of the longest is a passing one
+_TRANSIENT_SHARE = 0.3  # a posture held for less than this share of the longest is a passing one
 
 Posture = list[slice]
 
@@ -51,6 +51,6 @@ def find_postures(
 
     def rank(entry: tuple[np.ndarray, Posture]) -> tuple[bool, float, float]:
         seconds = held_s(entry[1], rate)
-        return seconds < _RIVAL_SHARE * longest, downwards * entry[0][1], -seconds
+        return seconds < _TRANSIENT_SHARE * longest, downwards * entry[0][1], -seconds
 
     return [posture for _, posture in sorted(found, key=rank)]

@@ -1,12 +1,15 @@
 """What a measurement returns: the findings, and the evidence that a page draws."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field, InstanceOf
 
 from pdscope.core.sides import SIDES, Side
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Status = Literal["ok", "failed"]
 
@@ -73,7 +76,23 @@ class HandAssessment(BaseModel):
 
 
 class Assessment(BaseModel):
-    """One video's findings. It has failed when neither hand could be measured."""
+    """One video's findings.
+
+    Attributes
+    ----------
+    hands : dict of HandAssessment
+        By the patient's own "left" and "right".
+    status, reason : str
+        "failed", and why, if neither hand could be measured. Otherwise "ok" and None.
+    warnings : list of str
+        What may make a result less reliable.
+    fps, duration_s : float
+        In real time, which differs from a player's for slow motion.
+    px_per_cm, scale_source, scale_uncertainty : float, str, float
+        The scale at the hands, what it was taken from, and its relative standard deviation.
+    evidence : Evidence
+        The signals and the sketch that a page draws. They are left out of JSON.
+    """
 
     video: str
     status: Status
@@ -83,7 +102,7 @@ class Assessment(BaseModel):
     duration_s: float | None = None
     px_per_cm: float | None = None
     scale_source: str | None = None
-    scale_uncertainty: float | None = None  # relative standard deviation
+    scale_uncertainty: float | None = None
     hands: dict[Side, HandAssessment]
     evidence: InstanceOf[Evidence] | None = Field(default=None, exclude=True, repr=False)
 
@@ -92,3 +111,17 @@ class Assessment(BaseModel):
         """The assessment of a video in which nothing could be followed."""
         hands = {side: HandAssessment(status="failed", reason=reason) for side in SIDES}
         return cls(video=video, status="failed", reason=reason, hands=hands)
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each hand, with the video's fields. `status`, `reason` and `px_per_cm` are the hand's."""
+        import pandas as pd
+
+        shared = self.model_dump(exclude={"video", "hands", *HandAssessment.model_fields})
+        shared["warnings"] = "; ".join(self.warnings)
+        rows = [
+            {"video": self.video, "hand": side, **hand.model_dump(), **shared}
+            for side, hand in self.hands.items()
+        ]
+        fields = type(self).model_fields | HandAssessment.model_fields
+        floats = {name: float for name, field in fields.items() if field.annotation == float | None}
+        return pd.DataFrame(rows).astype(floats | {"tremor": "boolean", "rating": "Int64"})

@@ -15,7 +15,7 @@ _MIN_RUN_S = 0.6  # of pure windows in a row; less pure ones must go on for long
 
 
 @dataclass(frozen=True)
-class Rhythm:
+class RhythmAnalysis:
     """One unbroken stretch of movement along one axis. Sizes are peak to peak."""
 
     movement: np.ndarray  # (samples,) in the band
@@ -25,7 +25,7 @@ class Rhythm:
     noise: np.ndarray  # (windows,) the band's content apart from any rhythm
 
 
-def find_rhythm(position: np.ndarray, rate: float, smallest: float, signal_to_noise: float) -> Rhythm:
+def find_rhythm(position: np.ndarray, rate: float, smallest: float, signal_to_noise: float) -> RhythmAnalysis:
     """Analyse a stretch of at least `WINDOW_S`. A rhythm under `smallest` is not tremor."""
     analytic = in_band(position, rate)
     envelope = 2 * np.abs(analytic)
@@ -44,7 +44,7 @@ def find_rhythm(position: np.ndarray, rate: float, smallest: float, signal_to_no
         & (peak >= signal_to_noise * noise)
         & (sustained[centres] >= _MIN_STEADINESS * second[centres].max(axis=1))
         & (purity > _CHANCE_PURITY)
-        & ~_is_overtone(hz, sizes, peak_hz, peak)
+        & ~_is_harmonic(hz, sizes, peak_hz, peak)
         & (np.abs(np.diff(peak_hz, prepend=peak_hz[0])) < 0.5)
     )
     tremor = np.zeros(len(position), bool)
@@ -52,7 +52,7 @@ def find_rhythm(position: np.ndarray, rate: float, smallest: float, signal_to_no
         certainty = (purity[run] - _CHANCE_PURITY) / (1 - _CHANCE_PURITY)
         if certainty.sum() * hop / rate >= min(_MIN_RUN_S, 0.75 * max(len(sizes), 3) * hop / rate):
             tremor |= _extent(smooth, centres[run], smallest, round(WINDOW_S * rate * 0.6))
-    return Rhythm(analytic.real, envelope, sustained, tremor, noise)
+    return RhythmAnalysis(analytic.real, envelope, sustained, tremor, noise)
 
 
 def dominant_frequency(
@@ -76,12 +76,12 @@ def spectrum(stretches: list[np.ndarray], rate: float, per_hz: int = 20) -> tupl
 def _peaks(
     hz: np.ndarray, sizes: np.ndarray, band: tuple[float, float] = BAND_HZ
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each window's highest summit in the band. The flank of a slower movement is no summit."""
+    """Each window's highest local maximum in the band. That excludes a slower movement's flank."""
     padded = np.pad(sizes, ((0, 0), (1, 1)), mode="edge")
-    summits = (
+    maxima = (
         (sizes > padded[:, :-2]) & (sizes >= padded[:, 2:]) & (hz > band[0] - 0.15) & (hz < band[1] + 0.15)
     )
-    return hz[(sizes * summits).argmax(axis=1)], (sizes * summits).max(axis=1)
+    return hz[(sizes * maxima).argmax(axis=1)], (sizes * maxima).max(axis=1)
 
 
 def _noise(hz: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -92,6 +92,7 @@ def _noise(hz: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 
 def _purity(hz: np.ndarray, sizes: np.ndarray, peak_hz: np.ndarray, rate: float) -> np.ndarray:
+    """The fraction of each window's power that lies in its peak, with the peak's harmonics left out."""
     # Power is of velocity, in which fidgeting is flat. Slow movement counts only next to the peak.
     counted = (hz >= np.minimum(peak_hz[:, None] - 1.8, 2.5)) & (hz <= BAND_HZ[1] + 1)
     power = (sizes * hz) ** 2 * counted
@@ -102,7 +103,7 @@ def _purity(hz: np.ndarray, sizes: np.ndarray, peak_hz: np.ndarray, rate: float)
     return own / (own + (power * elsewhere).sum(axis=1) + 1e-18)
 
 
-def _is_overtone(hz: np.ndarray, sizes: np.ndarray, peak_hz: np.ndarray, peak: np.ndarray) -> np.ndarray:
+def _is_harmonic(hz: np.ndarray, sizes: np.ndarray, peak_hz: np.ndarray, peak: np.ndarray) -> np.ndarray:
     """Whether the peak is a harmonic of a larger, slower rhythm, such as tapping or waving."""
     slow_hz, slow = _peaks(hz, sizes, (1.2, BAND_HZ[0] - 0.2))
     multiple = np.clip(np.round(peak_hz / slow_hz), 2, 4)

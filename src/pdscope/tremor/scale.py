@@ -14,7 +14,7 @@ TRUNK_CM, SHOULDERS_CM, UPPER_ARM_CM, FOREARM_CM, HAND_CM = 50.0, 33.5, 29.0, 25
 
 _FOCAL_LENGTH = 0.8  # of a phone's main camera, in lengths of the picture's long side
 _ARM_SLACK = 0.9  # a limb that looks this short may just be short
-_LEAST_REACH_CM = 12.0  # a hand in view is at least in front of the body
+_MIN_REACH_CM = 12.0  # a hand in view is at least in front of the body
 _HAND_SIZE_WEIGHT = 0.3  # against the arm's foreshortening, as evidence of how near a hand is
 # Relative standard deviations
 _BETWEEN_PEOPLE, _OF_TRUNK, _OF_SHOULDERS, _OF_HAND, _OF_DEPTH = 0.08, 0.05, 0.09, 0.13, 0.35
@@ -27,13 +27,13 @@ class Scale:
     uncertainty: float  # relative standard deviation
 
 
-def find_scale(tracks: Tracks, hand: int, keys: np.ndarray, options: RecordingOptions) -> Scale | None:
+def find_scale(tracks: Tracks, hand: int, key_frames: np.ndarray, options: RecordingOptions) -> Scale | None:
     """The scale at one hand over some key frames, from the best that is known or visible."""
     if options.px_per_cm is not None:
         return Scale(options.px_per_cm, "px_per_cm, as given", 0.0)
-    bodies = [Skeleton(body[:, :2], body[:, 2]) for body in tracks.body[keys]]
+    bodies = [Skeleton(body[:, :2], body[:, 2]) for body in tracks.body[key_frames]]
     bodies = [body for body in bodies if body.shows(SHOULDERS)]
-    lengths = tracks.hand_length_px[keys, hand]
+    lengths = tracks.hand_length_px[key_frames, hand]
     at_hand = None if np.isnan(lengths).all() else float(np.nanmedian(lengths)) / HAND_CM
     if not bodies:
         if at_hand is None:
@@ -48,20 +48,20 @@ def find_scale(tracks: Tracks, hand: int, keys: np.ndarray, options: RecordingOp
     else:
         part, error = "shoulders", _OF_SHOULDERS
         at_trunk = np.median([body.shoulders_px for body in bodies]) / SHOULDERS_CM
-    nearness = float(
-        np.median([_nearness(body, SIDES[hand], float(at_trunk), tracks.size) for body in bodies])
+    perspective = float(
+        np.median([_perspective(body, SIDES[hand], float(at_trunk), tracks.size) for body in bodies])
     )
     if at_hand is not None:
-        nearness *= np.clip(at_hand / at_trunk / nearness, 1 / nearness, 1.5) ** _HAND_SIZE_WEIGHT
+        perspective *= np.clip(at_hand / at_trunk / perspective, 1 / perspective, 1.5) ** _HAND_SIZE_WEIGHT
     between_people = _BETWEEN_PEOPLE if options.trunk_cm is None else 0
     return Scale(
-        px_per_cm=float(at_trunk / build * nearness),
+        px_per_cm=float(at_trunk / build * perspective),
         source=f"{part}, {'population average' if options.trunk_cm is None else 'from trunk_cm'}",
-        uncertainty=float(np.linalg.norm([between_people, error, 0.06 + _OF_DEPTH * (1 - 1 / nearness)])),
+        uncertainty=float(np.linalg.norm([between_people, error, 0.06 + _OF_DEPTH * (1 - 1 / perspective)])),
     )
 
 
-def _nearness(body: Skeleton, side: str, px_per_cm: float, size: np.ndarray) -> float:
+def _perspective(body: Skeleton, side: str, px_per_cm: float, size: np.ndarray) -> float:
     """How much larger the hand appears than the trunk: a limb that looks short reaches towards the camera."""
     focal = _FOCAL_LENGTH * size.max()
     rays = np.column_stack([(body.points[ARMS[side][:3]] - size / 2) / focal, np.ones(3)])
@@ -73,4 +73,4 @@ def _nearness(body: Skeleton, side: str, px_per_cm: float, size: np.ndarray) -> 
         forwards = max(depth - closest + np.sqrt(spare / (outer @ outer)), 0) if spare > 0 else 0
         depth -= forwards
     depth -= forwards * 0.6 * HAND_CM / FOREARM_CM  # the hand carries on in line with the forearm
-    return float(trunk_depth / max(min(depth, trunk_depth - _LEAST_REACH_CM), trunk_depth / 2))
+    return float(trunk_depth / max(min(depth, trunk_depth - _MIN_REACH_CM), trunk_depth / 2))
