@@ -1,11 +1,11 @@
 """Patients' tremor as waveforms, from the motion capture of Wolke, Welzel et al. (Sci Rep 2025)."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from scipy import signal
-
-from pdscope.synthetic.scene import Recorded
+from scipy.interpolate import CubicSpline
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 PATIENTS = ("001", "009", "010", "011", "015", "016", "018", "020")  # 003 is mostly slow movement
@@ -14,6 +14,19 @@ MARKER = [
     "12y",
     "12z",
 ]  # the middle fingertip, which no recording loses; the thumb and knuckle have gaps
+
+
+@dataclass(frozen=True, eq=False)
+class Recorded:
+    """A waveform from samples in millimetres, such as motion capture."""
+
+    mm: np.ndarray
+    rate_hz: float
+    start_s: float = 0.0  # the time in the samples at which the clip begins
+
+    def __call__(self, t: np.ndarray) -> np.ndarray:
+        times = np.arange(len(self.mm)) / self.rate_hz - self.start_s
+        return CubicSpline(times, self.mm)(np.clip(t, times[0], times[-1]))
 
 
 def waveform(patient: str, mm: float, seconds: float, rng: np.random.Generator) -> Recorded:

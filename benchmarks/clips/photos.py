@@ -14,9 +14,10 @@ import cv2
 import numpy as np
 
 from benchmarks.clips.kiel import DATA
+from pdscope.core.sides import SIDES, Side
 from pdscope.synthetic.camera import Sprite, film, margin, to_yuv
 from pdscope.synthetic.render import exposure_instants
-from pdscope.synthetic.scene import SIDES, Scene, Side, wander
+from pdscope.synthetic.scene import Scene, wander
 from pdscope.synthetic.truth import HandTruth, Truth, hand_truth, sample_times
 
 SIZE = (1440, 1080)

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.clips import kiel, photos
+from pdscope.core.sides import SIDES
 from pdscope.synthetic.render import render
-from pdscope.synthetic.scene import SIDES, Camera, Rhythm, Scene, Tremor
+from pdscope.synthetic.scene import Camera, Rhythm, Scene, Tremor
 from pdscope.synthetic.truth import HandTruth, Truth
 
 VERSION = 1  # of the generator and of the stored truth: a clip of another version is rendered again

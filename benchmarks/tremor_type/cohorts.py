@@ -15,13 +15,13 @@ from pdscope.video.options import TrackingOptions
 CACHE = Path(__file__).with_name("cache")
 
 
-def first_visits(seed: int, participants: int) -> list[cohort.Recording]:
+def first_visits(seed: int, participants: int) -> list[cohort.GeneratedRecording]:
     """One rest and one postural recording of each participant outside the held-out cohort."""
     planned = cohort.plan(seed, 2 * participants)
     return [r for r in planned if r.row["visit"] == 1 and r.row["holdout"] == "false"][: 2 * participants]
 
 
-def poses_of(recording: cohort.Recording, folder: Path) -> Path:
+def poses_of(recording: cohort.GeneratedRecording, folder: Path) -> Path:
     """The stored poses of a recording, found now if the folder lacks them. It takes about 4 s."""
     path = folder / f"{recording.name}.npz"
     if not path.exists():

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from benchmarks.clips.kiel import Recorded
 from pdscope.synthetic.arms import HAND, MODES
-from pdscope.synthetic.scene import Recorded, Rhythm, Scene, Tremor
+from pdscope.synthetic.scene import Rhythm, Scene, Tremor
 from pdscope.synthetic.stage import stage, truth_of
 from pdscope.synthetic.truth import hand_truth, sample_times
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pdscope.core.sides import Side
 from pdscope.synthetic.person import Person, View
-from pdscope.synthetic.scene import Scene, Side, ease, wander
+from pdscope.synthetic.scene import Scene, ease, wander
 
 HAND, WRIST, ELBOW, SHOULDER = slice(0, 21), 0, 21, 22
 

@@ -48,7 +48,7 @@ def film(
     yuv = cv2.transform(still, np.column_stack([RGB_TO_YUV, BLACK]))
     backdrop = [yuv[..., 0].copy(), *cv2.split(cv2.resize(yuv, None, fx=0.5, fy=0.5))[1:]]
     motion_seed = rng.integers(2**32)
-    grain = np.rint(16 * camera.noise * rng.standard_normal(width * height + 2**16, np.float32)).astype(
+    noise = np.rint(16 * camera.noise * rng.standard_normal(width * height + 2**16, np.float32)).astype(
         np.int16
     )
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -64,11 +64,11 @@ def film(
             t = number / camera.fps
             planes = [plane.copy() for plane in backdrop]
             for sprite in sprites:
-                _lay(sprite.layers, sprite.x + border, sprite.y + border, *planes)
+                _composite(sprite.layers, sprite.x + border, sprite.y + border, *planes)
             if border:
                 planes = _through_lens(planes, camera, t, np.random.default_rng(motion_seed))
             gain = round(1024 * (1 + 0.04 * np.sin(2 * np.pi * camera.flicker_hz * t)))
-            _sense(planes[0].ravel(), gain, grain[rng.integers(2**16) :], outputs[0])
+            _add_gain_and_noise(planes[0].ravel(), gain, noise[rng.integers(2**16) :], outputs[0])
             outputs[1][:], outputs[2][:] = planes[1].ravel(), planes[2].ravel()
             frame = av.VideoFrame.from_numpy_buffer(packed.reshape(-1, width), format="yuv420p")
             frame.pts = number
@@ -106,7 +106,7 @@ def _through_lens(
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _lay(
+def _composite(
     layers: np.ndarray, left: int, top: int, luma: np.ndarray, blue: np.ndarray, red: np.ndarray
 ) -> None:
     first, last = max(-left, 0), min(layers.shape[2], luma.shape[1] - left)
@@ -132,8 +132,8 @@ def _mean_of_four(plane: np.ndarray, y: int, x: int) -> float:
 
 
 @njit(cache=True, nogil=True)
-def _sense(luma: np.ndarray, gain: int, grain: np.ndarray, out: np.ndarray) -> None:
-    """`gain` is in 1024ths, and `grain` in 16ths of a grey level."""
+def _add_gain_and_noise(luma: np.ndarray, gain: int, noise: np.ndarray, out: np.ndarray) -> None:
+    """`gain` is in 1024ths, and `noise` in 16ths of a grey level."""
     for i in range(len(luma)):
-        level = np.int32(np.int32(luma[i]) * np.int32(gain) + np.int32(grain[i]) * 64 + 512) >> 10
+        level = np.int32(np.int32(luma[i]) * np.int32(gain) + np.int32(noise[i]) * 64 + 512) >> 10
         out[i] = min(max(np.int32(level), np.int32(0)), np.int32(255))

@@ -1,6 +1,5 @@
-"""The demo cohort: who is filmed, when and how. Planning it needs only NumPy, and draws nothing."""
+"""The demo cohort: who is filmed, when and how. Planning it draws nothing, and so is quick."""
 
-import csv
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
@@ -11,9 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pdscope.core.errors import InputError
+from pdscope.core.files import write_text
+from pdscope.core.sides import SIDES
+from pdscope.core.tables import csv_text
 from pdscope.synthetic import patients
 from pdscope.synthetic.person import Person
-from pdscope.synthetic.scene import SIDES, Camera, Posture, Scene
+from pdscope.synthetic.scene import Camera, Posture, Scene
 
 DIAGNOSES = ("PT", "ET", "DT", "FT", "NT", "PT")  # in turn, outside the held-out cohort
 SITES = {"A": 1.0, "B": 1.15, "C": 0.87}  # and how large each one's rater judges a tremor to be
@@ -24,7 +26,7 @@ FAULTS = {2: TOO_SLOW, 8: BADLY_AIMED}  # the participants who have one more, un
 
 
 @dataclass(frozen=True)
-class Recording:
+class GeneratedRecording:
     name: str  # unique, and safe in a path
     participant: str
     scene: Scene
@@ -47,7 +49,7 @@ class Exam(NamedTuple):
 
 def plan(
     seed: int = 0, participants: int = 20, size: tuple[int, int] = (1280, 720), seconds: float = 6.0
-) -> list[Recording]:
+) -> list[GeneratedRecording]:
     """About 2.6 recordings for each participant. A larger cohort begins with the smaller one of its seed."""
     if seed < 0 or participants < 1 or seconds < 3:
         raise InputError(
@@ -59,7 +61,7 @@ def plan(
     return [each for number in range(participants) for each in _recordings(seed, number, camera, seconds)]
 
 
-def write_cohort(recordings: list[Recording], folder: Path, threads: int = 1) -> None:
+def write_cohort(recordings: list[GeneratedRecording], folder: Path, threads: int = 1) -> None:
     """The videos, `truth.csv` and, once they are whole, `recordings.csv`."""
     from pdscope.synthetic.render import render
 
@@ -69,11 +71,11 @@ def write_cohort(recordings: list[Recording], folder: Path, threads: int = 1) ->
     write_sheet(recordings, folder / "recordings.csv")
 
 
-def write_sheet(recordings: Iterable[Recording], path: Path | str) -> None:
-    _write_csv([recording.row for recording in recordings], Path(path))
+def write_sheet(recordings: Iterable[GeneratedRecording], path: Path | str) -> None:
+    _write_csv([recording.row for recording in recordings], path)
 
 
-def write_truth(recordings: Iterable[Recording], path: Path | str) -> None:
+def write_truth(recordings: Iterable[GeneratedRecording], path: Path | str) -> None:
     """A row for each hand, with the field names of `assess`. It needs no video."""
     from pdscope.synthetic.stage import truth_of
 
@@ -87,17 +89,12 @@ def write_truth(recordings: Iterable[Recording], path: Path | str) -> None:
             rows += [
                 row | measures | setting | {"end": truth.held[1], "fault": recording.fault, "generated": True}
             ]
-    _write_csv(rows, Path(path))
+    _write_csv(rows, path)
 
 
-def _write_csv(rows: list[dict], path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(
-            {k: round(v, 4) if isinstance(v, float) else v for k, v in row.items()} for row in rows
-        )
+def _write_csv(rows: list[dict], path: Path | str) -> None:
+    cells = ([round(v, 4) if isinstance(v, float) else v for v in row.values()] for row in rows)
+    write_text(path, csv_text(list(rows[0]), cells))
 
 
 def _exams(number: int, held_out: bool) -> list[Exam]:
@@ -111,7 +108,7 @@ def _exams(number: int, held_out: bool) -> list[Exam]:
     return exams
 
 
-def _recordings(seed: int, number: int, camera: Camera, seconds: float) -> Iterator[Recording]:
+def _recordings(seed: int, number: int, camera: Camera, seconds: float) -> Iterator[GeneratedRecording]:
     rng = np.random.default_rng([seed, number])
     participant, held_out = f"P{number + 1:03}", number % 7 == 5
     turn = number - (number + 1) // 7  # among those who are not held out
@@ -155,7 +152,7 @@ def _recordings(seed: int, number: int, camera: Camera, seconds: float) -> Itera
             "holdout": str(held_out).lower(),
             "trunk_cm": round(Person.of(scene).trunk + tape_error_cm) if site == "A" else "",
         }
-        yield Recording(name, participant, scene, row, exam.fault)
+        yield GeneratedRecording(name, participant, scene, row, exam.fault)
 
 
 def _scene(site: str, exam: Exam, camera: Camera, seconds: float, rng: np.random.Generator) -> Scene:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pdscope.synthetic.scene import SIDES, Mode, Rhythm, Side, Tremor
+from pdscope.core.sides import SIDES, Side
+from pdscope.synthetic.scene import Mode, Rhythm, Tremor
 
 Range = tuple[float, float]
 SIZES_MM = (3.0, 170.0)  # of the worse hand in the worse task, untreated
@@ -28,7 +29,7 @@ class TremorType:
     postural: Range
     better_hand: Range
     modes: tuple[Mode, ...]
-    retuning_hz: float = 0.15  # how far the frequency moves between recordings
+    between_recordings_hz: float = 0.15  # the frequency's standard deviation between recordings
     coupled: bool = False  # both hands keep one rhythm
     pauses: float = 0.0  # the share of recordings in which it stops for a while
 
@@ -64,7 +65,7 @@ TYPES = {
         postural=(1, 1),
         better_hand=(0.1, 0.7),
         modes=("pronation", "mixed", "translation"),
-        retuning_hz=0.3,
+        between_recordings_hz=0.3,
     ),
     "FT": TremorType(
         hz=(4.3, 8),
@@ -75,7 +76,7 @@ TYPES = {
         postural=(0.6, 1),
         better_hand=(0.3, 1),
         modes=("flexion", "mixed", "translation"),
-        retuning_hz=0.9,
+        between_recordings_hz=0.9,
         coupled=True,
         pauses=0.35,
     ),
@@ -99,7 +100,7 @@ def tremors(
     worse, mode = SIDES[traits.integers(2)], kind.modes[traits.integers(len(kind.modes))]
     direction = traits.normal(90, 30)
 
-    hz = float(np.clip(hz + day.normal(0, kind.retuning_hz), 3.7, 10))
+    hz = float(np.clip(hz + day.normal(0, kind.between_recordings_hz), 3.7, 10))
     start = day.uniform(0.1, 0.45) * seconds
     burst = (start, start + seconds / 2) if day.random() < kind.pauses else None
     rhythm_seed = int(day.integers(2**31))

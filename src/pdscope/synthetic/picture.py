@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from pdscope.core.sides import SIDES
 from pdscope.synthetic import limbs
 from pdscope.synthetic.arms import Arm
 from pdscope.synthetic.camera import RGB_TO_YUV, margin
 from pdscope.synthetic.person import Person, View
-from pdscope.synthetic.scene import SIDES, Scene
+from pdscope.synthetic.scene import Scene
 
 Colour = np.ndarray | tuple[float, float, float]
 Points = np.ndarray | Sequence[tuple[float, float]]

@@ -14,7 +14,7 @@ from pdscope.synthetic.stage import stage, truth_of
 from pdscope.synthetic.truth import Truth
 
 BLUR_STEP_PX = 2.0  # between the instants that make up one exposure
-MOST_INSTANTS = 12
+MAX_INSTANTS = 12
 FRAMES_AT_ONCE = 120
 
 
@@ -29,7 +29,7 @@ def render(scene: Scene, path: Path | str) -> Truth:
 
 def exposure_instants(times: np.ndarray, exposure_s: float, travel_px: np.ndarray) -> list[np.ndarray]:
     """For each frame, instants centred on its timestamp: more of them where the hand travels further."""
-    counts = np.clip(np.ceil(travel_px / BLUR_STEP_PX), 1, MOST_INSTANTS).astype(int)
+    counts = np.clip(np.ceil(travel_px / BLUR_STEP_PX), 1, MAX_INSTANTS).astype(int)
     return [t + exposure_s * ((np.arange(n) + 0.5) / n - 0.5) for t, n in zip(times, counts, strict=True)]
 
 

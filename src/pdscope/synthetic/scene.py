@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-Side = Literal["left", "right"]
-SIDES: tuple[Side, Side] = ("left", "right")
+from pdscope.core.sides import Side
+
 Posture = Literal["raised", "forward", "chest", "lap", "armrests"]
 Mode = Literal["translation", "flexion", "deviation", "pronation", "finger", "pill_rolling", "mixed"]
 Waveform = Callable[[np.ndarray], np.ndarray]
@@ -46,21 +46,6 @@ class Rhythm:
         # The phase wanders, so the frequency does: 0.62 Hz is this band's root-mean-square frequency.
         phase = 2 * np.pi * (self.hz * t + rng.random()) + self.jitter_hz / 0.62 * wander(t, rng, 0.2, 1.2)
         return size * (np.sin(phase) + self.harmonic * np.sin(2 * phase + rng.uniform(0, 2 * np.pi)))
-
-
-@dataclass(frozen=True, eq=False)
-class Recorded:
-    """A waveform from samples in millimetres, such as motion capture."""
-
-    mm: np.ndarray
-    rate_hz: float
-    start_s: float = 0.0  # the time in the samples at which the clip begins
-
-    def __call__(self, t: np.ndarray) -> np.ndarray:
-        from scipy.interpolate import CubicSpline
-
-        times = np.arange(len(self.mm)) / self.rate_hz - self.start_s
-        return CubicSpline(times, self.mm)(np.clip(t, times[0], times[-1]))
 
 
 @dataclass(frozen=True)

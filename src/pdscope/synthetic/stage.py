@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from pdscope.core.sides import SIDES
 from pdscope.synthetic.arms import HAND, Arm
 from pdscope.synthetic.person import Person, View
-from pdscope.synthetic.scene import SIDES, Scene
+from pdscope.synthetic.scene import Scene
 from pdscope.synthetic.truth import Truth, hand_truth, sample_times
 
 
