@@ -5,7 +5,6 @@ import numpy as np
 import openpyxl
 import pytest
 
-from pdscope.analyses.shortform.settings import TableOptions
 from pdscope.core.errors import InputError
 from pdscope.scales.items import ITEMS
 from pdscope.scales.load import load_ratings
@@ -51,10 +50,6 @@ def download(folder, people=("1",), **tables):
             tables.get(name) or [row(name, p) for p in people],
         )
     return folder
-
-
-def load(path, **options):
-    return load_ratings(path, TableOptions(**options))
 
 
 def totals(data):
@@ -108,7 +103,7 @@ def test_sixty_five_ratings_make_fifty_items_and_helpers_stay_out(tmp_path):
     )
     write(folder / "Code_List.csv", [{"ITM_NAME": name, "CODE": 1} for name in PPMI.values()])
     (folder / "Lab.csv").write_bytes(b"PATNO,A,B,C\n1,1.2,3.4,2.1\n\xff\xfe")
-    data = load(folder)
+    data = load_ratings(folder)
     assert data.items == list(ITEMS)
     assert data.of(["3.3", "3.4", "3.17", "4.3"]).tolist() == [[8, 2, 5, 1]]
     assert totals(data) == {("1", "BL", ""): 68}
@@ -133,7 +128,7 @@ def test_every_row_is_accounted_for(tmp_path):
         for p in "1234567"
     ]
     write(folder / "Participant_Status_11Feb2026.csv", status)
-    data = load(folder)
+    data = load_ratings(folder)
     assert totals(data) == {("1", "BL", "OFF"): 98, ("1", "BL", "ON"): 65}
     assert data.dropped() == {
         "Part III: unable to rate, 101 or UR": 2,
@@ -144,13 +139,16 @@ def test_every_row_is_accounted_for(tmp_path):
         "another cohort: control": 1,
         "Part III: absent or empty": 1,
     }
-    assert totals(load(folder, exams="off")) == {("1", "BL", "OFF"): 98}
-    assert totals(load(folder, exams="on", cohort="all")) == {("1", "BL", "ON"): 65, ("6", "BL", ""): 65}
-    assert totals(load(folder, untreated_part_iv="zero"))["5", "BL", "untreated"] == 59
-    assert len(totals(load(folder, items="I,II"))) == 6
-    assert totals(load(folder, items="II", total="III"))["1", "BL", "OFF"] == 66
+    assert totals(load_ratings(folder, exams="off")) == {("1", "BL", "OFF"): 98}
+    assert totals(load_ratings(folder, exams="on", cohort="all")) == {
+        ("1", "BL", "ON"): 65,
+        ("6", "BL", ""): 65,
+    }
+    assert totals(load_ratings(folder, untreated_part_iv="zero"))["5", "BL", "untreated"] == 59
+    assert len(totals(load_ratings(folder, items="I,II"))) == 6
+    assert totals(load_ratings(folder, items="II", total="III"))["1", "BL", "OFF"] == 66
     with pytest.raises(InputError, match="nobody is in 'swedd'; the cohorts are control, pd"):
-        load(folder, cohort="SWEDD")
+        load_ratings(folder, cohort="SWEDD")
 
 
 def test_legacy_states_and_the_post_dose_file(tmp_path):
@@ -166,22 +164,22 @@ def test_legacy_states_and_the_post_dose_file(tmp_path):
         folder / "MDS_UPDRS_Part_III__Post_Dose_.csv",
         [row("III", "1.0", "bl", PAG_NAME="NUPDRS3A", fill="0.0")],
     )
-    assert list(load(folder).visits.state) == ["OFF", "OFF", "untreated", "OFF", "", "ON"]
-    assert totals(load(folder))["1", "BL", "ON"] == 32
+    assert list(load_ratings(folder).visits.state) == ["OFF", "OFF", "untreated", "OFF", "", "ON"]
+    assert totals(load_ratings(folder))["1", "BL", "ON"] == 32
 
 
 def test_a_legacy_register_of_cohorts(tmp_path):
     register = [{"PATNO": n, "ENROLL_CAT": name} for n, name in enumerate(("PD", "GENPD", "HC"), 1)]
     write(download(tmp_path, people="1234") / "Patient_Status.csv", register)
-    assert load(tmp_path).dropped() == {"another cohort: control": 1, "another cohort: not listed": 1}
+    assert load_ratings(tmp_path).dropped() == {"another cohort: control": 1, "another cohort: not listed": 1}
     write(tmp_path / "Participant_Status.csv", [{"PATNO": 3, "COHORT": 1}])
     with pytest.raises(InputError, match="row 4, column ENROLL_CAT: gives another cohort"):
-        load(tmp_path)
+        load_ratings(tmp_path)
 
 
 def test_the_latest_of_equally_complete_repeats_is_used(tmp_path):
     stamps = {2: "2021-11-02 09:00:00.0", 3: "2021-11-02 10:00:00.0", 4: "2020-12-30 23:00:00.0"}
-    data = load(
+    data = load_ratings(
         download(tmp_path, II=[row("II", "1", fill=f, LAST_UPDATE=stamp) for f, stamp in stamps.items()])
     )
     assert data.of(["2.1"]).tolist() == [[3]]
@@ -190,7 +188,9 @@ def test_the_latest_of_equally_complete_repeats_is_used(tmp_path):
 
 def test_doubts_are_warned_of(tmp_path):
     exams = [row("III", "1", PDSTATE="ON", PDTRTMNT=0, NP3TOT=101)]
-    warnings = " ".join(load(download(tmp_path, III=exams, II=[row("II", "1", INFODT="06/2015")])).warnings)
+    warnings = " ".join(
+        load_ratings(download(tmp_path, III=exams, II=[row("II", "1", INFODT="06/2015")])).warnings
+    )
     assert "row 2, column NP3TOT: differs from the sum" in warnings
     assert "both ON and untreated" in warnings
     assert "dated over a month" in warnings
@@ -200,22 +200,22 @@ def test_doubts_are_warned_of(tmp_path):
 def test_a_bad_value_names_file_row_and_column(tmp_path, value):
     download(tmp_path, people="12", II=[row("II", "1"), row("II", "2", NP2DRES=value)])
     with pytest.raises(InputError, match=rf"Part_II_.*csv, row 3, column NP2DRES: '{value}' is not a rating"):
-        load(tmp_path)
+        load_ratings(tmp_path)
 
 
 def test_missing_and_rival_files(tmp_path):
     folder = download(tmp_path)
     part_ii = next(folder.rglob("Part_II_*"))
     (folder / "copy.csv").write_bytes(part_ii.read_bytes())
-    assert load(folder).used.sum() == 1
+    assert load_ratings(folder).used.sum() == 1
     write(folder / "copy.csv", [row("II", "1", fill=2)])
     with pytest.raises(InputError, match=r"Two files hold Part II: .*Part_II_.* and .*copy\.csv"):
-        load(folder)
+        load_ratings(folder)
     part_ii.unlink()
     next(folder.rglob("Part_IP_*")).unlink()
     with pytest.raises(InputError, match=r"no column for 1\.7, .*1\.13 \(PPMI has Part I in two files"):
-        load(folder)
-    assert load(folder, items="III").total().tolist() == [33]
+        load_ratings(folder)
+    assert load_ratings(folder, items="III").total().tolist() == [33]
 
 
 def test_amp_pd(tmp_path):
@@ -248,32 +248,32 @@ def test_amp_pd(tmp_path):
         tmp_path / "amp_pd_case_control.csv",
         [{"participant_id": p, "case_control_other_latest": g} for p, g in groups.items()],
     )
-    data = load(tmp_path)
+    data = load_ratings(tmp_path)
     assert totals(data) == {("PP-1", "M12", "ON"): 65, ("PP-1", "M12", "OFF"): 98}
     assert (data.visits.age[0], data.visits.sex[0]) == (61, "female")
-    assert data.shares_people_with(load(download(tmp_path / "ppmi"))).tolist() == [True, False, True]
+    assert data.shares_people_with(load_ratings(download(tmp_path / "ppmi"))).tolist() == [True, False, True]
 
 
 def test_part_totals_alone_are_refused(tmp_path):
     path = write(tmp_path / "train.csv", [{"patient_id": 1} | {f"updrs_{part}": 9 for part in range(1, 5)}])
     with pytest.raises(InputError, match="only each part's total"):
-        load(path)
+        load_ratings(path)
 
 
 def test_a_wide_table_keeps_1_1_and_1_10_apart(tmp_path):
     cells = {"id": "007"} | dict.fromkeys(ITEMS, 0) | {"1.1": 1, "1.10": 3, "3.3": 17}
     path = write(tmp_path / "wide.csv", [cells])
-    assert load(path).of(["1.1", "1.10", "3.3"]).tolist() == [[1, 3, 17]]
-    assert load(path, items="1.10").total().tolist() == [3]
+    assert load_ratings(path).of(["1.1", "1.10", "3.3"]).tolist() == [[1, 3, 17]]
+    assert load_ratings(path, items="1.10").total().tolist() == [3]
     book = openpyxl.Workbook()
     for line in (["Clinic export"], [], list(cells), list(cells.values())):
         book.active.append(line)
     book.save(tmp_path / "wide.xlsx")
-    assert totals(load(tmp_path / "wide.xlsx")) == {("007", "", ""): 21}
+    assert totals(load_ratings(tmp_path / "wide.xlsx")) == {("007", "", ""): 21}
     for mangled in ("1.1", "1.1.1"):
         (tmp_path / "mangled.csv").write_text(path.read_text().replace(",1.10,", f",{mangled},"))
         with pytest.raises(InputError, match=r"a spreadsheet turns 1\.10 into 1\.1"):
-            load(tmp_path / "mangled.csv")
+            load_ratings(tmp_path / "mangled.csv")
 
 
 def test_weargait_with_its_header_on_line_two(tmp_path):
@@ -285,7 +285,7 @@ def test_weargait_with_its_header_on_line_two(tmp_path):
     lines = ["Demographics,,,Clinical", ",".join(["Subject ID", "Age (years)", "3b", *names])]
     lines += [",".join(["NLS1", "70", "ON", *"1" * 65]), ",".join(["NLS2", "-", "OFF", "-", *"1" * 64])]
     (tmp_path / "PD.csv").write_text("\n".join(lines))
-    data = load(tmp_path / "PD.csv")
+    data = load_ratings(tmp_path / "PD.csv")
     assert totals(data) == {("NLS1", "", "ON"): 65}
     assert data.dropped() == {"Part I: a rating is missing": 1}
 
@@ -295,16 +295,18 @@ def test_a_column_map(tmp_path):
     meanings = [{"column": f"mc_{n}", "meaning": f"4.{n}"} for n in range(1, 7)] + [
         {"column": "who", "meaning": "participant"}
     ]
-    assert totals(load(path, columns=str(write(tmp_path / "map.csv", meanings)))) == {("a", "", ""): 11}
+    assert totals(load_ratings(path, columns=str(write(tmp_path / "map.csv", meanings)))) == {
+        ("a", "", ""): 11
+    }
     write(tmp_path / "map.csv", [{"column": "mc_1", "meaning": "4.7"}])
     with pytest.raises(InputError, match=r"map\.csv, row 2, column meaning: '4\.7' is not a rating"):
-        load(path, columns=str(tmp_path / "map.csv"))
+        load_ratings(path, columns=str(tmp_path / "map.csv"))
 
 
 @pytest.mark.parametrize(("groups", "kept"), [(("PD", "HC"), 1), (("treated", "control"), 2)])
 def test_controls_are_dropped_but_not_a_control_arm(tmp_path, groups, kept):
     rows = [{"id": group, "group": group} | dict.fromkeys(TABLES["III"], 1) for group in groups]
-    assert load(write(tmp_path / "wide.csv", rows)).used.sum() == kept
+    assert load_ratings(write(tmp_path / "wide.csv", rows)).used.sum() == kept
 
 
 def survey(path, **cells):
@@ -315,42 +317,42 @@ def survey(path, **cells):
 
 
 def test_another_questionnaire(tmp_path):
-    data = load(survey(tmp_path, B_2="NA"))
+    data = load_ratings(survey(tmp_path, B_2="NA"))
     assert (data.mds_updrs, data.items) == (False, ["A_1", "A_2", "B_1", "B_2"])
     assert data.dropped() == {"an answer is missing": 1}
-    assert load(survey(tmp_path), items="a_*").items == ["A_1", "A_2"]
-    assert load(survey(tmp_path), items="B_*", total="A_total").total().tolist() == [2, 3, 4]
+    assert load_ratings(survey(tmp_path), items="a_*").items == ["A_1", "A_2"]
+    assert load_ratings(survey(tmp_path), items="B_*", total="A_total").total().tolist() == [2, 3, 4]
     with pytest.raises(InputError, match=r"'C_\*' matches none of"):
-        load(survey(tmp_path), items="A_*,C_*")
+        load_ratings(survey(tmp_path), items="A_*,C_*")
 
 
 def test_survey_numbering_is_not_taken_for_the_mds_updrs(tmp_path):
     names = [f"Q{block}_{n}" for block in (1, 2, 3) for n in range(1, 6)]
-    assert load(write(tmp_path / "survey.csv", [dict.fromkeys(names, 7)])).items == names
+    assert load_ratings(write(tmp_path / "survey.csv", [dict.fromkeys(names, 7)])).items == names
 
 
 def test_cells_that_look_like_item_numbers_are_not_taken_for_a_header(tmp_path):
     (tmp_path / "t.csv").write_text("who,sad,tired\nP101,1.5,2.5\nP102,3.5,1.1\n")
-    assert load(tmp_path / "t.csv").total().tolist() == [4, 4.6]
+    assert load_ratings(tmp_path / "t.csv").total().tolist() == [4, 4.6]
 
 
 def test_a_row_of_totals_is_not_a_respondent(tmp_path):
     body = "id,a,b\n" + "p,1,2\n" * 6
     (tmp_path / "t.csv").write_text(body + "Total,6,12\nMean:,1,2\n")
-    data = load(tmp_path / "t.csv")
+    data = load_ratings(tmp_path / "t.csv")
     assert data.total().tolist() == [3] * 6
     assert "t.csv, row 8: left out as a summary row." in data.warnings
     (tmp_path / "t.csv").write_text(body + "all,6,12\n")
     with pytest.raises(InputError, match="row 8: is the sum of the rows above"):
-        load(tmp_path / "t.csv")
+        load_ratings(tmp_path / "t.csv")
 
 
 def test_codes_for_no_answer_are_not_added_up(tmp_path):
     with pytest.raises(InputError, match="row 4, column A_2: 99 lies far from the other answers"):
-        load(survey(tmp_path, A_2=99))
-    assert load(survey(tmp_path, A_2="99.0"), missing="99,-9").used.tolist() == [True, True, False]
+        load_ratings(survey(tmp_path, A_2=99))
+    assert load_ratings(survey(tmp_path, A_2="99.0"), missing="99,-9").used.tolist() == [True, True, False]
     with pytest.raises(InputError, match="row 4, column A_2: 6 is outside the range 0 to 4"):
-        load(survey(tmp_path, A_2=6), range=(0, 4))
+        load_ratings(survey(tmp_path, A_2=6), range=(0, 4))
 
 
 @pytest.mark.parametrize(
@@ -371,7 +373,7 @@ def test_ambiguous_dates_are_unknown():
 @pytest.mark.parametrize(("state", "complete"), [("off", 12), ("on", 11)])
 def test_real_part_iii_tables(state, complete):
     path = SHARED / f"data/scales/ds004998_updrs3_{state}.tsv"
-    data = load(path)
+    data = load_ratings(path)
     with path.open() as file:
         stated = np.array([float(line["SUM"] or "nan") for line in csv.DictReader(file, delimiter="\t")])
     assert (len(data.items), len(data.used), data.used.sum()) == (18, 22, complete)

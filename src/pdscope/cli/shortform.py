@@ -14,8 +14,6 @@ app = typer.Typer(
     help="Find and use short forms of a rating scale.", no_args_is_help=True, rich_markup_mode=None
 )
 
-PATIENCE = 10  # seconds of one core that scoring every subset may take; beyond that the search prunes
-
 
 def _items(text: str) -> Any:
     return Option(metavar="ITEMS", help=text, show_default=False)
@@ -84,30 +82,27 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Find the items whose sum best predicts the total, among every possible subset."""
-    from pdscope.analyses.shortform.settings import SearchOptions
+    from pdscope.analyses.shortform.settings import CommandOptions
 
     if malformed := [text for text in quota or [] if "=" not in text]:
         raise InputError(f"--quota: write ITEMS=N, as in III=2..4, not {malformed[0]!r}")
     options = checked(
-        SearchOptions, length=length, items=items, total=total, include=include, exclude=exclude,
+        CommandOptions, length=length, items=items, total=total, include=include, exclude=exclude,
         weights=weights, quotas=dict(text.rsplit("=", 1) for text in quota or []), top=top, id=id_column,
         columns=columns, scale=scale, cohort=cohort, exams=exams, untreated_part_iv=untreated_part_iv,
-        missing=missing, range=answers,
+        missing=missing, range=answers, curve=curve, threads=threads,
     )  # fmt: skip
-    saves = {kind: path for kind, path in (("any_item", save), ("remote", save_remote)) if path}
 
-    from threadpoolctl import threadpool_limits
+    from pdscope.analyses.shortform.api import search_short_form
+    from pdscope.cli.shortform_text import as_text
+    from pdscope.core.progress import ProgressDisplay
 
-    from pdscope.analyses.shortform import quick
-    from pdscope.analyses.shortform.progress import ProgressLine
-    from pdscope.analyses.shortform.task import Task
-    from pdscope.scales.load import load_ratings
-
-    task = Task(load_ratings(source, options), options)
-    _warn(task.warnings())
-    with threadpool_limits(1):
-        summary = quick.run(task, PATIENCE, validate, curve, saves, threads, ProgressLine())
-    typer.echo(json.dumps(summary, indent=1, allow_nan=False) if as_json else quick.as_text(summary))
+    with ProgressDisplay("searching") as progress:
+        result = search_short_form(
+            source, **dict(options), validate=validate, save=save, save_remote=save_remote,
+            progress=progress, warn=_warn,
+        )  # fmt: skip
+    typer.echo(json.dumps(result.as_json(), indent=1, allow_nan=False) if as_json else as_text(result))
 
 
 @app.command()
@@ -124,26 +119,21 @@ def score(
     as_json: Json = False,
 ) -> None:
     """Estimate each visit's total from a short form's items, and print the estimates as CSV."""
-    from pdscope.analyses.shortform.forms import Form, score_visits
-    from pdscope.analyses.shortform.settings import TableOptions
+    from pdscope.analyses.shortform.forms import Form
+    from pdscope.analyses.shortform.scoring import score_visits
     from pdscope.core.tables import csv_text
+    from pdscope.scales.options import TableOptions
 
-    options = checked(
-        TableOptions,
-        id=id_column,
-        columns=columns,
-        untreated_part_iv=untreated_part_iv,
-        missing=missing,
-        range=answers,
-    )
+    reading = {"id": id_column, "columns": columns, "missing": missing, "range": answers}
+    options = checked(TableOptions, untreated_part_iv=untreated_part_iv, **reading)
     records, warnings = score_visits(source, Form.load(form), options)
-    _warn(warnings)
+    for warning in warnings:
+        _warn(warning)
     if as_json:
         typer.echo(json.dumps(records, indent=1))
     else:
         typer.echo(csv_text(list(records[0]), (record.values() for record in records)), nl=False)
 
 
-def _warn(warnings: list[str]) -> None:
-    for warning in warnings:
-        typer.echo(f"note: {warning}", err=True)
+def _warn(warning: str) -> None:
+    typer.echo(f"note: {warning}", err=True)

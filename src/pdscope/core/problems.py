@@ -2,15 +2,19 @@
 
 import difflib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
+from typing import Any, TypeVar
 
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from pdscope.core.errors import InputError
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,22 @@ def did_you_mean(name: str, choices: Iterable[str]) -> str:
 
 def misspells(word: str, name: str) -> bool:
     return sorted(word) == sorted(name) or difflib.SequenceMatcher(None, word, name).ratio() >= 0.8
+
+
+def validated(model: type[Model], given: Mapping[str, Any], label: Callable[[str], str] = str) -> Model:
+    """Options as a model, where None means the default. Raises InputError, which labels each fault."""
+    if unknown := [name for name in given if name not in model.model_fields]:
+        raise InputError(
+            f"{label(unknown[0])}: is not an option{did_you_mean(unknown[0], model.model_fields)}"
+        )
+    try:
+        return model(**{name: value for name, value in given.items() if value is not None})
+    except ValidationError as invalid:
+        faults = [
+            f"{label(str(error['loc'][0]))}: {explain(error)}" if error["loc"] else explain(error)
+            for error in invalid.errors()
+        ]
+        raise InputError("; ".join(faults)) from invalid
 
 
 def explain(error: ErrorDetails) -> str:

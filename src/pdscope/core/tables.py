@@ -14,12 +14,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pdscope.core.problems import Problem, Problems
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 HEADER_WITHIN = 30  # rows; titles and notes may stand above the header
 LARGEST_MB, LARGEST_UNPACKED_MB = 200, 1000  # of a file, and of the XML in a workbook
+WORKBOOKS = {".xlsx", ".xlsm"}
 _SUMMARIES = {"total", "totals", "grand_total", "sum", "mean", "average", "median", "sd", "min", "max"}
 _DELIMITERS = ",;\t|"
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—", "."}
@@ -81,7 +85,7 @@ def read_table(path: Path, known: Callable[[str], bool] = lambda name: False) ->
     """
     try:
         _require_size(path, path.stat().st_size, LARGEST_MB)
-        if path.suffix.lower() in {".xlsx", ".xlsm"}:
+        if path.suffix.lower() in WORKBOOKS:
             grid, decimal_comma = _best_worksheet(path, _read_workbook(path), known), False
         else:
             grid, delimiter = _read_text(path, known)
@@ -90,7 +94,27 @@ def read_table(path: Path, known: Callable[[str], bool] = lambda name: False) ->
         raise Problems([Problem(path, f"cannot be read: {error.strerror or error}")]) from error
     if not any(map(any, grid)):
         raise Problems([Problem(path, "is empty")])
-    top = _header_index(grid, known)
+    return _table_of(path, grid, _header_index(grid, known), decimal_comma)
+
+
+def frame_table(frame: "pd.DataFrame") -> Table:
+    """A DataFrame as if it had been saved as CSV, with its index if that has a name."""
+    text = frame.to_csv(index=any(frame.index.names))
+    grid = [list(map(_trim, row)) for row in csv.reader(io.StringIO(text))]
+    return _table_of(Path("DataFrame"), grid, 0, decimal_comma=False)
+
+
+def peek_header_cells(path: Path) -> Iterator[set[str]]:
+    """The cells of each line of a text file that could be its header, split at every delimiter.
+
+    This picks tables out of a folder, so no file may make it fail. `read_table` then checks the encoding.
+    """
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        for line in itertools.islice(iter(lambda: file.readline(2**16), ""), HEADER_WITHIN):
+            yield {cell.strip('" \n') for cell in re.split(f"[{_DELIMITERS}]", line)}
+
+
+def _table_of(path: Path, grid: Grid, top: int, decimal_comma: bool) -> Table:
     header = grid[top]
     body = {number: row for number, row in enumerate(grid[top + 1 :], top + 2) if any(row) and row != header}
     problems = [

@@ -1,1 +1,1 @@
-"""Statistics that judge a model, with the participant as the unit of chance."""
+"""Statistics that evaluate a model, with the participant as the sampling unit."""

@@ -1,5 +1,6 @@
 """Agreement between two sets of ordered classes. Each function takes a stack of bootstrap draws at once."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -95,13 +96,20 @@ def spearman(first: np.ndarray, second: np.ndarray, participants: np.ndarray, dr
     """Rank correlation, for two scales whose classes are not the same."""
     if not len(first):
         return Estimate()
-    weights = resamples(participants, draws)
+    return Estimate.of(weighted_spearman(first, second, resamples(participants, draws)))
 
-    def centred_ranks(values: np.ndarray) -> np.ndarray:
-        levels, level = np.unique(values, return_inverse=True)
-        counts = weights @ np.eye(len(levels))[level]
-        return (counts.cumsum(1) - counts / 2 - counts.sum(1, keepdims=True) / 2)[:, level]
 
-    a, b = centred_ranks(first), centred_ranks(second)
-    spread = np.sqrt((weights * a * a).sum(1) * (weights * b * b).sum(1))
-    return Estimate.of(ratio((weights * a * b).sum(1), spread))
+def weighted_spearman(first: np.ndarray, second: np.ndarray, draws: Iterable[np.ndarray]) -> np.ndarray:
+    """Spearman's rho, with mid-ranks for ties, under each draw of row weights. NaN where one is constant."""
+    levels = [np.unique(column, return_inverse=True)[1] for column in (first, second)]
+
+    def rho(weights: np.ndarray) -> float:
+        ranks, spread = [], 1.0
+        for level in levels:
+            mass = np.bincount(level, weights)
+            rank = mass.cumsum() - (mass + mass.sum()) / 2
+            ranks.append(rank[level])
+            spread *= (mass * rank**2).sum()
+        return (weights * ranks[0] * ranks[1]).sum() / np.sqrt(spread) if spread else np.nan
+
+    return np.array([rho(weights) for weights in draws])

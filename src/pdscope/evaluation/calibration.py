@@ -1,4 +1,4 @@
-"""Whether a model's probabilities come true as often as they say."""
+"""Calibration of predicted probabilities: a reliability curve, its expected error and the Brier score."""
 
 from dataclasses import dataclass
 
@@ -24,6 +24,7 @@ def calibration(
     truth: np.ndarray, probabilities: np.ndarray, participants: np.ndarray, draws: int
 ) -> Calibration:
     weights, happened = resamples(participants, draws), np.eye(probabilities.shape[1])[truth]
+    # A probability on an edge, as a forest's often is, goes up a bin. sklearn's calibration_curve differs.
     bins = np.minimum(probabilities * _BINS, _BINS - 1).astype(int).ravel()
     counts = np.bincount(bins)
     stated, observed = (np.bincount(bins, values.ravel()) for values in (probabilities, happened))

@@ -35,9 +35,8 @@ def embed(
     if len(np.unique(features.round(6), axis=0)) < FEWEST_POINTS:
         return None
     perplexity = min(perplexity, (len(features) - 1) / 3)
-    exaggeration = float(
-        np.clip(len(features) / 10, 1, exaggeration)
-    )  # more draws a small set into one point
+    # More exaggeration than this draws a small set into one point.
+    exaggeration = float(np.clip(len(features) / 10, 1, exaggeration))
     # sklearn's own rate has a floor of 50, at which a small set flies apart under the exaggeration.
     rate = len(features) / exaggeration
     tsne = TSNE(perplexity=perplexity, early_exaggeration=exaggeration, learning_rate=rate, random_state=0)

@@ -1,4 +1,4 @@
-"""How well a score separates two groups."""
+"""ROC curves, with bootstrap intervals for the AUC and the sensitivity."""
 
 from dataclasses import dataclass
 

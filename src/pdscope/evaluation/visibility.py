@@ -37,17 +37,13 @@ def _test(ours: pd.Series, theirs: pd.Series) -> tuple[str, float | None, float 
     if both.sum() >= _FEWEST:
         if np.ptp((ours - theirs)[both].to_numpy()) < 1e-9:
             return "no variation to test", None, None
-        name, test = (
-            f"paired, {both.sum()} participants",
-            ttest_rel(ours[both], theirs[both], alternative="less"),
-        )
+        name = f"paired, {both.sum()} participants"
+        test = ttest_rel(ours[both], theirs[both], alternative="less")
     elif min(len(a), len(b)) >= _FEWEST:
         if min(a.std(), b.std()) < 1e-9:
             return "no variation to test", None, None
-        name, test = (
-            f"Welch, {len(a)} and {len(b)} participants",
-            ttest_ind(a, b, equal_var=False, alternative="less"),
-        )
+        name = f"Welch, {len(a)} and {len(b)} participants"
+        test = ttest_ind(a, b, equal_var=False, alternative="less")
     else:
         return "too few participants to test", None, None
     return name, float(test.statistic), float(test.pvalue)

@@ -4,31 +4,30 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from pdscope.analyses.shortform.results import KINDS, CurvePoint, Fit, Json, RankedForm
 from pdscope.report.figures import FULL, HALF, new_figure, svg
 from pdscope.report.html import BLUE, GREY, INK, ORANGE, PINK
 
-KINDS = {"any_item": "any-item", "remote": "remote"}
 KIND_COLOURS = {"any_item": INK, "remote": PINK}  # dark and light, which any eye tells apart
 SET_COLOURS = {"training": BLUE, "validation": ORANGE}
 FEWEST_IN_A_BOX = 5
 MOST_BOXES = 45
 MOST_BARS = 60
 
-Json = dict[str, Any]
-Pairs = Mapping[str, tuple[np.ndarray, np.ndarray]]  # for each data set
+Predictions = Mapping[str, pd.DataFrame]  # one form's rows of `ShortFormAnalysis.predictions`, by data set
 
 
-def totals(sets: Mapping[str, np.ndarray]) -> Markup:
+def totals(sets: Predictions) -> Markup:
     figure, axes = new_figure(HALF)
-    every = np.concatenate(list(sets.values()))
-    edges = _edges(every)
-    for name, total in sets.items():
-        shares = np.histogram(total, edges)[0] / len(total)
+    edges = _edges(np.concatenate([rows.total for rows in sets.values()]))
+    for name, rows in sets.items():
+        shares = np.histogram(rows.total, edges)[0] / len(rows)
         axes.stairs(shares, edges, fill=True, alpha=0.15, color=SET_COLOURS[name])
         axes.stairs(shares, edges, color=SET_COLOURS[name], linewidth=1.5, label=name)
     axes.set(xlabel="Total (points)", ylabel="Share of assessments")
@@ -51,7 +50,7 @@ def item_means(training: Mapping[str, float], validation: Mapping[str, float]) -
     return svg(figure)
 
 
-def spreads(panels: Mapping[str, Json], marks: Mapping[str, Json]) -> Markup:
+def spreads(panels: Mapping[str, Json], marks: Mapping[str, RankedForm]) -> Markup:
     """A histogram over subsets for each metric, with the best forms marked."""
     figure, row = new_figure((FULL[0], 3.1), ncols=len(panels), squeeze=False)
     titles = {"evs": "Explained variance", "pearson": "Pearson's r", "spearman": "Spearman's rho"}
@@ -59,9 +58,8 @@ def spreads(panels: Mapping[str, Json], marks: Mapping[str, Json]) -> Markup:
         density = np.array(spread["counts"]) / np.diff(spread["edges"])
         axes.stairs(density, spread["edges"], fill=True, color=BLUE, alpha=0.55)
         for (kind, best), dashes in zip(marks.items(), ("-", "--"), strict=False):
-            axes.axvline(
-                best[metric], color=KIND_COLOURS[kind], linestyle=dashes, label=f"best {KINDS[kind]}"
-            )
+            label = f"best {KINDS[kind]}"
+            axes.axvline(getattr(best, metric), color=KIND_COLOURS[kind], linestyle=dashes, label=label)
         axes.set(xlabel=titles[metric], yticks=[], title=f"{spread['subsets']:,} subsets")
         axes.spines["left"].set_visible(False)
     figure.legend(*row[0, 0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
@@ -90,31 +88,28 @@ def item_shares(series: Mapping[str, tuple[str, Mapping[str, float]]], starred: 
     return svg(figure)
 
 
-def leaders(best: list[Json], remote: Json | None) -> Markup:
+def leaders(best: list[RankedForm], remote: RankedForm | None) -> Markup:
     figure, axes = new_figure(HALF)
 
-    def draw(places: Any, entries: list[Json], kind: str) -> None:
-        low, high = np.array([(entry["evs_low"], entry["evs_high"]) for entry in entries], float).T
+    def draw(places: Any, forms: list[RankedForm], kind: str) -> None:
+        low, high = np.array([(form.evs_low, form.evs_high) for form in forms], float).T
         axes.vlines(places, low, high, color=KIND_COLOURS[kind], alpha=0.55 if kind == "any_item" else 1)
-        axes.plot(places, [e["evs"] for e in entries], "o", markersize=3.5, color=KIND_COLOURS[kind])
+        axes.plot(places, [form.evs for form in forms], "o", markersize=3.5, color=KIND_COLOURS[kind])
 
     draw(range(1, len(best) + 1), best, "any_item")
-    ticks: dict[float, str] = {
-        int(t): str(int(t))
-        for t in (1, *MaxNLocator(4, integer=True).tick_values(0, len(best)))
-        if 0 < t <= len(best)
-    }
-    if remote:
-        place = remote["rank"] if remote["rank"] <= len(best) else len(best) * 1.17 + 0.5
+    ranks = (1, *MaxNLocator(4, integer=True).tick_values(0, len(best)))
+    ticks: dict[float, str] = {int(rank): str(int(rank)) for rank in ranks if 0 < rank <= len(best)}
+    if remote and remote.rank:
+        place = remote.rank if remote.rank <= len(best) else len(best) * 1.17 + 0.5
         draw([place], [remote], "remote")
         ticks = {at: text for at, text in ticks.items() if abs(at - place) > len(best) / 10}
-        ticks[place] = f"{remote['rank']:,}\nremote"
+        ticks[place] = f"{remote.rank:,}\nremote"
     axes.set_xticks(list(ticks), list(ticks.values()))
     axes.set(xlabel="Rank among all subsets", ylabel="Explained variance")
     return svg(figure)
 
 
-def two_forms(remote: np.ndarray, any_item: np.ndarray) -> Markup:
+def two_forms(remote: pd.Series, any_item: pd.Series) -> Markup:
     figure, axes = new_figure(HALF)
     points, counts = np.unique(np.column_stack([remote, any_item]), axis=0, return_counts=True)
     sizes = (4 if len(remote) > 500 else 20) + 50 * (counts - 1) / max(counts.max() - 1, 4)
@@ -123,19 +118,19 @@ def two_forms(remote: np.ndarray, any_item: np.ndarray) -> Markup:
     return svg(figure)
 
 
-def boxes(sets: Pairs) -> Markup | None:
+def boxes(sets: Predictions) -> Markup | None:
     """The total at each score, or None where no score has enough assessments."""
     figure, axes = new_figure(FULL)
-    step = max(np.ceil(np.ptp(np.concatenate([score for score, _ in sets.values()])) / MOST_BOXES), 1)
+    step = max(np.ceil(np.ptp(np.concatenate([rows.score for rows in sets.values()])) / MOST_BOXES), 1)
     width, drawn = 0.8 * step / len(sets), False
-    for at, (name, (score, total)) in enumerate(sets.items()):
-        level = np.round(score / step) * step
+    for at, (name, rows) in enumerate(sets.items()):
+        level = np.round(rows.score / step) * step
         levels = [value for value in np.unique(level) if (level == value).sum() >= FEWEST_IN_A_BOX]
         if not levels:
             continue
         drawn, line = True, {"color": SET_COLOURS[name], "linewidth": 1}
         axes.boxplot(
-            [total[level == value] for value in levels],
+            [rows.total[level == value] for value in levels],
             positions=np.array(levels) + (at - (len(sets) - 1) / 2) * width,
             widths=width * 0.85,
             whis=(2.5, 97.5),
@@ -149,70 +144,70 @@ def boxes(sets: Pairs) -> Markup | None:
         )
     axes.set(xlabel="Short form's score (points)", ylabel="Total (points)")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.legend(
-        handles=[Patch(color=SET_COLOURS[name], alpha=0.6, label=name) for name in sets], loc="upper left"
-    )
+    _legend(axes, sets)
     return svg(figure) if drawn else None
 
 
-def diagnostics(sets: Pairs) -> Markup:
+def diagnostics(sets: Predictions, fits: Mapping[str, Fit]) -> Markup:
     """For each data set: total against estimate, the residuals, and Bland and Altman's plot."""
     size = (FULL[0], 2.9 * len(sets))
     figure, grid = new_figure(size, nrows=len(sets), ncols=3, squeeze=False, sharex="col", sharey="col")
-    edges = _edges(np.concatenate([total - estimate for estimate, total in sets.values()]))
-    for (scatter, histogram, altman), (name, (estimate, total)) in zip(grid, sets.items(), strict=True):
-        colour, error = SET_COLOURS[name], total - estimate
-        _against_identity(scatter, estimate, total, colour)
+    edges = _edges(np.concatenate([rows.total - rows.estimate for rows in sets.values()]))
+    for (scatter, histogram, altman), (name, rows) in zip(grid, sets.items(), strict=True):
+        colour, error = SET_COLOURS[name], rows.total - rows.estimate
+        _against_identity(scatter, rows.estimate, rows.total, colour)
         scatter.set(xlabel="Estimated total (points)", ylabel=f"Total, {name} (points)")
-        histogram.stairs(
-            np.histogram(error, edges)[0] / len(error), edges, fill=True, color=colour, alpha=0.6
-        )
+        shares = np.histogram(error, edges)[0] / len(error)
+        histogram.stairs(shares, edges, fill=True, color=colour, alpha=0.6)
         histogram.axvline(0, color=INK, linewidth=1)
         histogram.set(xlabel="Total − estimate (points)", ylabel="Share of assessments")
         histogram.yaxis.set_major_formatter(PercentFormatter(1, 0))
-        _dots(altman, (estimate + total) / 2, error, colour)
-        for reach, dashes in ((0, "-"), (-1.96, "--"), (1.96, "--")):
-            altman.axhline(error.mean() + reach * error.std(ddof=1), color=INK, linewidth=1, linestyle=dashes)
+        _dots(altman, (rows.estimate + rows.total) / 2, error, colour)
+        for level in (fits[name].mean_residual.value, *fits[name].limits):
+            altman.axhline(
+                level, color=INK, linewidth=1, linestyle="--" if level in fits[name].limits else "-"
+            )
         altman.set(xlabel="Mean of total and estimate (points)", ylabel="Total − estimate (points)")
     for axes in grid[:-1].ravel():
         axes.set_xlabel("")
     return svg(figure)
 
 
-def curve(curves: Mapping[str, list[Json]]) -> Markup:
+def curve(curves: Mapping[str, list[CurvePoint]]) -> Markup:
     figure, axes = new_figure(HALF)
     for kind, points in curves.items():
-        lengths = [point["length"] for point in points]
+        lengths = [point.length for point in points]
         for field, style, name in (("evs", "o-", "training"), ("validation_evs", "o--", "validation")):
-            if any(point[field] is not None for point in points):
-                face = "white" if name == "validation" else None
-                values, label = np.array([point[field] for point in points], float), f"{KINDS[kind]}, {name}"
-                axes.plot(
-                    lengths, values, style, color=KIND_COLOURS[kind], markersize=4.5, mfc=face, label=label
-                )
+            values = np.array([getattr(point, field) for point in points], float)
+            if np.isfinite(values).any():
+                face, label = "white" if name == "validation" else None, f"{KINDS[kind]}, {name}"
+                axes.plot(lengths, values, style, color=KIND_COLOURS[kind], ms=4.5, mfc=face, label=label)
     axes.set(xlabel="Items in the form", ylabel="Explained variance")
     axes.xaxis.set_major_locator(MaxNLocator(12, integer=True))
     axes.legend(loc="lower right")
     return svg(figure)
 
 
-def change(sets: Pairs) -> Markup:
+def change(sets: Predictions) -> Markup:
     figure, axes = new_figure(HALF)
-    for name, (estimated, actual) in sets.items():
-        _against_identity(axes, estimated, actual, SET_COLOURS[name])
+    for name, rows in sets.items():
+        _against_identity(axes, rows.estimate_change, rows.total_change, SET_COLOURS[name])
     axes.set(xlabel="Change in the estimate (points)", ylabel="Change in the total (points)")
-    axes.legend(
-        handles=[Patch(color=SET_COLOURS[name], alpha=0.6, label=name) for name in sets], loc="upper left"
-    )
+    _legend(axes, sets)
     return svg(figure)
 
 
-def _against_identity(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str) -> None:
+def _legend(axes: Axes, sets: Predictions) -> None:
+    patches = [Patch(color=SET_COLOURS[name], alpha=0.6, label=name) for name in sets]
+    axes.legend(handles=patches, loc="upper left")
+
+
+def _against_identity(axes: Axes, x: pd.Series, y: pd.Series, colour: str) -> None:
     _dots(axes, x, y, colour)
     axes.axline((x.mean(), x.mean()), slope=1, color=INK, linewidth=1)
 
 
-def _dots(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str) -> None:
+def _dots(axes: Axes, x: pd.Series, y: pd.Series, colour: str) -> None:
     alpha = float(np.clip(9 / np.sqrt(len(x)), 0.1, 0.8))
     axes.scatter(x, y, s=12 if len(x) > 100 else 24, color=colour, alpha=alpha, linewidths=0, rasterized=True)
 

@@ -3,10 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pdscope.core.cells import person
+from pdscope.scales.options import TableOptions
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 REPEAT = "repeat of another row for the same visit and state"
 EMPTY = "exam with no ratings"
@@ -34,6 +39,7 @@ class Visits:
 class Dataset:
     """A row for each assessment: one exam, with the questionnaires of its visit."""
 
+    options: TableOptions  # with which it was read
     mds_updrs: bool
     names: list[str]  # the columns of `values`
     items: list[str]  # those a form may hold
@@ -59,6 +65,19 @@ class Dataset:
     def total(self) -> np.ndarray:
         return self.of(self.total_items).sum(axis=1)
 
+    def used_values(self, items: Sequence[str]) -> np.ndarray:
+        return self.of(items)[self.used]
+
+    def used_total(self) -> np.ndarray:
+        return self.total()[self.used]
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each assessment: its visit, its items, their `total`, and why it is `dropped`, if so."""
+        import pandas as pd
+
+        facts = pd.DataFrame(vars(self.visits) | {"total": self.total(), "dropped": self.cause})
+        return facts.mask(facts.eq("")).join(pd.DataFrame(self.values, columns=self.names), rsuffix="_item")
+
     def dropping(self, rows: np.ndarray, cause: str) -> "Dataset":
         """Leave out rows that do not belong in the study at all."""
         rows = rows & self.eligible
@@ -72,7 +91,7 @@ class Dataset:
         own = [person(name.casefold().removeprefix("pp-")) for name in self.visits.participant]
         return np.array([bool(name) and name in known for name in own], bool)
 
-    def people(self) -> np.ndarray:
-        """A number from 0 for the participant of each used row. Without ids, each row is its own."""
-        ids = self.visits.participant[self.used]
+    def people(self, rows: np.ndarray | None = None) -> np.ndarray:
+        """A number from 0 for the participant of each used row, or of `rows`. Without ids, all differ."""
+        ids = self.visits.participant[self.used if rows is None else rows]
         return np.unique(ids.astype(str), return_inverse=True)[1] if any(ids) else np.arange(len(ids))

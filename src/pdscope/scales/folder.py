@@ -1,17 +1,15 @@
-"""Which files of a download hold ratings, and which describe the participants."""
+"""Which files of a download hold ratings, and which describe_visits the participants."""
 
 import filecmp
-import itertools
 import re
 from collections.abc import Mapping
 from pathlib import Path
 
 from pdscope.core.problems import Problem, Problems
-from pdscope.core.tables import HEADER_WITHIN, column_key
+from pdscope.core.tables import WORKBOOKS, column_key, peek_header_cells
 from pdscope.scales.names import is_known, rating_named
 
-_WORKBOOKS = {".xlsx", ".xlsm"}
-_SUFFIXES = {".csv", ".tsv", ".txt", *_WORKBOOKS}
+_SUFFIXES = {".csv", ".tsv", ".txt", *WORKBOOKS}
 _ABOUT_PEOPLE = re.compile(
     r"pa(rticipa|tie)nt_status|(^|_)demographics|age_at_visit|case_control|^participants$"
 )
@@ -35,12 +33,14 @@ def find_tables(source: Path, meanings: Mapping[str, str]) -> tuple[list[Path], 
         and "dictionary" not in path.name.casefold()
     ]
     rated = [
-        path for path in tables if path.suffix.lower() not in _WORKBOOKS and _names_ratings(path, meanings)
+        path for path in tables if path.suffix.lower() not in WORKBOOKS and _names_ratings(path, meanings)
     ]
     people = [path for path in tables if _ABOUT_PEOPLE.search(column_key(path.stem)) and path not in rated]
     others = [path for path in tables if path not in rated + people]
     rated += [
-        path for path in others if path.suffix.lower() in _WORKBOOKS and (not rated or _says_updrs(path))
+        path
+        for path in others
+        if path.suffix.lower() in WORKBOOKS and (not rated or "updrs" in path.name.casefold())
     ]
     if not rated and len(others) != 1:
         raise Problems(
@@ -49,20 +49,14 @@ def find_tables(source: Path, meanings: Mapping[str, str]) -> tuple[list[Path], 
     return _without_copies(rated or others), _without_copies(people)
 
 
-def _says_updrs(path: Path) -> bool:
-    return "updrs" in path.name.casefold()
-
-
 def _names_ratings(path: Path, meanings: Mapping[str, str]) -> bool:
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        for line in itertools.islice(iter(lambda: file.readline(2**16), ""), HEADER_WITHIN):
-            names = {cell.strip('" \n') for cell in re.split(r"[,;\t|]", line)}
-            spelled = {name for name in names if name.casefold() in meanings or rating_named(name)}
-            # Measurements such as 1.2 and 301 look like item numbers, so those count only beside a key.
-            if not any(map(is_known, names - spelled)):
-                spelled = {name for name in spelled if not re.fullmatch(r"[\W\d_]+", name)}
-            if len(spelled) >= _FEWEST_RATINGS:
-                return True
+    for names in peek_header_cells(path):
+        spelled = {name for name in names if name.casefold() in meanings or rating_named(name)}
+        # Measurements such as 1.2 and 301 look like item numbers, so those count only beside a key.
+        if not any(map(is_known, names - spelled)):
+            spelled = {name for name in spelled if not re.fullmatch(r"[\W\d_]+", name)}
+        if len(spelled) >= _FEWEST_RATINGS:
+            return True
     return False
 
 

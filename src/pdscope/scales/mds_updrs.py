@@ -4,7 +4,6 @@ from itertools import combinations, filterfalse
 
 import numpy as np
 
-from pdscope.analyses.shortform.settings import TableOptions
 from pdscope.core.errors import InputError
 from pdscope.core.problems import Problem, Problems
 from pdscope.core.tables import column_key
@@ -13,15 +12,17 @@ from pdscope.scales.dataset import NO_ID, Dataset
 from pdscope.scales.items import ITEM_OF, ITEMS, PARTS
 from pdscope.scales.join import join
 from pdscope.scales.names import LOST_ZERO, parts_named, select
-from pdscope.scales.sheet import Sheet
+from pdscope.scales.options import TableOptions
+from pdscope.scales.table import RatingTable
 
 
-def assemble(sheets: list[Sheet], people: list[Sheet], options: TableOptions) -> Dataset:
-    warnings = [note for sheet in sheets for note in sheet.notes]
-    _refuse_rival_files(sheets)
-    items, total_items = _items_in_use(sheets, options, warnings)
+def assemble(tables: list[RatingTable], people: list[RatingTable], options: TableOptions) -> Dataset:
+    """Join the tables, and mark the rows that cannot be used. `people` give age, sex and cohort."""
+    warnings = [note for table in tables for note in table.notes]
+    _refuse_overlapping_files(tables)
+    items, total_items = _items_in_use(tables, options, warnings)
     names = [name for name in ITEMS if name in {*items, *total_items}]
-    leads, others = _arrange(sheets, names)
+    leads, others = _arrange(tables, names)
     joined = join(leads, others, people, names, warnings)
     values, facts, cause = joined.values, joined.facts, joined.cause
     part_of = np.array([ITEMS[name].part for name in names])
@@ -30,28 +31,29 @@ def assemble(sheets: list[Sheet], people: list[Sheet], options: TableOptions) ->
         values[np.ix_(zeroed, part_of == "IV")] = 0
         warnings.append(f"Part IV is taken as 0 at {zeroed.sum():,} untreated visits where it was not asked.")
     if "participant" in leads[0].roles:
-        _blame(cause, facts.participant == "", NO_ID)
+        _set_drop_cause(cause, facts.participant == "", NO_ID)
     expected = bool(others) or visits.is_download(leads[0])
     _drop_other_cohorts(cause, joined.cohort, options, warnings, expected)
     eligible = cause == ""
     for part in [part for part in PARTS if part in part_of]:
         gaps, refused = np.isnan(values[:, part_of == part]), joined.unable[:, part_of == part].any(axis=1)
-        _blame(cause, refused, f"Part {part}: unable to rate, 101 or UR")
-        _blame(cause, gaps.all(axis=1), f"Part {part}: absent or empty")
-        _blame(cause, gaps.any(axis=1), f"Part {part}: a rating is missing")
-    dataset = Dataset(True, names, items, total_items, values, facts, cause, eligible, warnings)
-    return dataset if options.exams == "both" else _prefer(dataset, options.exams.upper())
+        _set_drop_cause(cause, refused, f"Part {part}: unable to rate, 101 or UR")
+        _set_drop_cause(cause, gaps.all(axis=1), f"Part {part}: absent or empty")
+        _set_drop_cause(cause, gaps.any(axis=1), f"Part {part}: a rating is missing")
+    dataset = Dataset(options, True, names, items, total_items, values, facts, cause, eligible, warnings)
+    return dataset if options.exams == "both" else _prefer_state(dataset, options.exams.upper())
 
 
-def _blame(cause: np.ndarray, rows: np.ndarray, reason: str) -> None:
+def _set_drop_cause(cause: np.ndarray, rows: np.ndarray, reason: str) -> None:
+    """A row keeps the first cause that is found."""
     cause[rows & (cause == "")] = reason
 
 
 def _items_in_use(
-    sheets: list[Sheet], options: TableOptions, warnings: list[str]
+    tables: list[RatingTable], options: TableOptions, warnings: list[str]
 ) -> tuple[list[str], list[str]]:
-    present = {rating for sheet in sheets for rating in sheet.ratings}
-    parts = {ITEM_OF[rating].part for rating in present} if _one_table(sheets) else set(PARTS)
+    present = {rating for table in tables for rating in table.ratings}
+    parts = {ITEM_OF[rating].part for rating in present} if _one_table(tables) else set(PARTS)
     items = select(options.items, list(ITEMS), True, "items") or [n for n in ITEMS if ITEMS[n].part in parts]
     total_items = select(options.total, list(ITEMS), True, "total") or items
     wanted = [ITEMS[name] for name in ITEMS if name in {*items, *total_items} and name not in present]
@@ -63,28 +65,28 @@ def _items_in_use(
         message = f"has no column for {', '.join(listed)}"
         if len(listed) <= 3 and any(rating.endswith(".10") for rating in listed):
             message += f" ({LOST_ZERO})"
-        if len(sheets) > 1 and {"1.1", "1.7"} & set(listed):
+        if len(tables) > 1 and {"1.1", "1.7"} & set(listed):
             message += " (PPMI has Part I in two files, and both are needed)"
         advice = "Add what is lacking, or give a column map (columns)"
         advice += "" if options.items else ", or search only the items that you have (items)"
-        place = sheets[0].path if len(sheets) == 1 else sheets[0].path.parent
+        place = tables[0].path if len(tables) == 1 else tables[0].path.parent
         raise Problems([Problem(place, f"{message}. {advice}")])
     if not options.items and not options.total and len(parts) < len(PARTS):
         warnings.append(f"The table holds only {parts_named(items)}, so that is the total to predict.")
     return items, total_items
 
 
-def _is_post_dose(sheet: Sheet) -> bool:
+def _is_post_dose(table: RatingTable) -> bool:
     """Early PPMI downloads keep the exams after a dose in a file of their own."""
-    return "post_dose" in column_key(sheet.path.stem) or set(sheet.text("pag_name")) == {"NUPDRS3A"}
+    return "post_dose" in column_key(table.path.stem) or set(table.text("pag_name")) == {"NUPDRS3A"}
 
 
-def _one_table(sheets: list[Sheet]) -> bool:
-    return sum(not _is_post_dose(sheet) for sheet in sheets) <= 1
+def _one_table(tables: list[RatingTable]) -> bool:
+    return sum(not _is_post_dose(table) for table in tables) <= 1
 
 
-def _refuse_rival_files(sheets: list[Sheet]) -> None:
-    for one, other in combinations(sheets, 2):
+def _refuse_overlapping_files(tables: list[RatingTable]) -> None:
+    for one, other in combinations(tables, 2):
         shared = {ITEM_OF[rating].number for rating in one.ratings.keys() & other.ratings.keys()}
         if shared and _is_post_dose(one) == _is_post_dose(other):
             raise InputError(
@@ -93,24 +95,24 @@ def _refuse_rival_files(sheets: list[Sheet]) -> None:
             )
 
 
-def _arrange(sheets: list[Sheet], names: list[str]) -> tuple[list[Sheet], list[Sheet]]:
-    """The table whose rows are the assessments, with its post-dose sequel if it has one, and the others."""
-    sheets = [sheet for sheet in sheets if any(ITEM_OF[rating].number in names for rating in sheet.ratings)]
-    sequels, firsts = list(filter(_is_post_dose, sheets)), list(filterfalse(_is_post_dose, sheets))
-    firsts.sort(key=lambda sheet: not any(rating.startswith("3") for rating in sheet.ratings))
-    if len(sheets) > 1:
-        roles = ["participant", *(["visit"] if any("visit" in sheet.roles for sheet in sheets) else [])]
+def _arrange(tables: list[RatingTable], names: list[str]) -> tuple[list[RatingTable], list[RatingTable]]:
+    """The table whose rows are the assessments, with its post-dose table if it has one, and the others."""
+    tables = [table for table in tables if any(ITEM_OF[rating].number in names for rating in table.ratings)]
+    post_dose, others = list(filter(_is_post_dose, tables)), list(filterfalse(_is_post_dose, tables))
+    others.sort(key=lambda table: not any(rating.startswith("3") for rating in table.ratings))
+    if len(tables) > 1:
+        roles = ["participant", *(["visit"] if any("visit" in table.roles for table in tables) else [])]
         keyless = [
-            sheet.problem(f"has no column for the {role}, so it cannot be joined to the other tables")
-            for sheet in sheets
+            table.problem(f"has no column for the {role}, so it cannot be joined to the other tables")
+            for table in tables
             for role in roles
-            if role not in sheet.roles
+            if role not in table.roles
         ]
         if keyless:
             raise Problems(keyless)
-    if sequels and not any(rating.startswith("3") for sheet in firsts for rating in sheet.ratings):
-        return sequels, firsts
-    return firsts[:1] + sequels, firsts[1:]
+    if post_dose and not any(rating.startswith("3") for table in others for rating in table.ratings):
+        return post_dose, others
+    return others[:1] + post_dose, others[1:]
 
 
 def _drop_other_cohorts(
@@ -128,10 +130,10 @@ def _drop_other_cohorts(
             "Name a folder that also holds Participant_Status (PPMI) or amp_pd_case_control (AMP-PD)."
         )
     for other in sorted(present - wanted):
-        _blame(cause, cohort == other, f"another cohort: {other}")
+        _set_drop_cause(cause, cohort == other, f"another cohort: {other}")
 
 
-def _prefer(dataset: Dataset, state: str) -> Dataset:
+def _prefer_state(dataset: Dataset, state: str) -> Dataset:
     """Where a visit has a complete exam in this state, leave out its others."""
     keys = list(zip(dataset.visits.participant, dataset.visits.visit, strict=True))
     preferred = dataset.used & (dataset.visits.state == state)

@@ -92,9 +92,8 @@ def is_known(column: str) -> bool:
 
 
 def is_total(column: str) -> bool:
-    return bool(_TOTAL_WORDS & set(re.findall("[a-z]+", column.casefold()))) or column.lower().endswith(
-        "total"
-    )
+    name = column.casefold()
+    return bool(_TOTAL_WORDS & set(re.findall("[a-z]+", name))) or name.endswith("total")
 
 
 def parts_named(items: Iterable[str]) -> str:

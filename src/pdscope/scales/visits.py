@@ -11,7 +11,7 @@ import numpy as np
 from pdscope.core.cells import Labels, day_comes_first
 from pdscope.core.cells import date as whole_date
 from pdscope.core.tables import column_key
-from pdscope.scales.sheet import Sheet
+from pdscope.scales.table import RatingTable
 
 UNTREATED = "untreated"
 _MONTH_FORMATS = ("%m/%Y", "%Y-%m", "%b-%y", "%b-%Y", "%b %Y", "%b %y", "%m.%Y", "%Y")
@@ -25,27 +25,27 @@ _COHORTS = {
 _COHORT_OF = {word: cohort for cohort, words in _COHORTS.items() for word in words.split()}
 
 
-def is_download(sheet: Sheet) -> bool:
+def is_download(table: RatingTable) -> bool:
     """Whether the table has PPMI's or AMP-PD's keys."""
-    return sheet.has("patno", "event_id") or sheet.has("participant_id", "visit_name")
+    return table.has("patno", "event_id") or table.has("participant_id", "visit_name")
 
 
-def visit_keys(sheet: Sheet) -> list[tuple[str, str]]:
+def visit_keys(table: RatingTable) -> list[tuple[str, str]]:
     """Participant and visit. AMP-PD marks a further entry at a visit with `#`."""
-    visits = sheet.text("visit")
-    if is_download(sheet):
+    visits = table.text("visit")
+    if is_download(table):
         visits = [visit.partition("#")[0].upper() for visit in visits]
     else:
         visits = list(map(Labels(), visits))
-    return list(zip(sheet.text("participant"), visits, strict=True))
+    return list(zip(table.text("participant"), visits, strict=True))
 
 
-def states(sheet: Sheet) -> tuple[list[str], int]:
+def states(table: RatingTable) -> tuple[list[str], int]:
     """ON, OFF, untreated or "" for each exam, and the number of untreated exams that claim a state."""
-    stated = {"ON": "ON", "OFF": "OFF"} | ({"1": "ON", "3": "OFF"} if sheet.has("pdstate") else {})
+    stated = {"ON": "ON", "OFF": "OFF"} | ({"1": "ON", "3": "OFF"} if table.has("pdstate") else {})
     keys = ("state", "pag_name", "on_off_dose")
     found, contradictions = [], 0
-    for state, page, dose, unmedicated in zip(*map(sheet.text, keys), untreated(sheet), strict=True):
+    for state, page, dose, unmedicated in zip(*map(table.text, keys), untreated(table), strict=True):
         state = (
             stated.get(state.upper())
             or {"NUPDR3ON": "ON", "NUPDR3OF": "OFF"}.get(page.upper())
@@ -57,12 +57,12 @@ def states(sheet: Sheet) -> tuple[list[str], int]:
     return found, contradictions
 
 
-def untreated(sheet: Sheet) -> list[bool]:
+def untreated(table: RatingTable) -> list[bool]:
     keys = ("pdtrtmnt", "pd_med_use", "pdmedyn", "dbsyn", "dbs_status", "upd23a_medication_for_pd")
     return [
         treated == "0"
         or (treated != "1" and "1" not in dbs and ("0" in (use, drug) or amp_pd.casefold() == "no"))
-        for treated, use, drug, *dbs, amp_pd in zip(*map(sheet.text, keys), strict=True)
+        for treated, use, drug, *dbs, amp_pd in zip(*map(table.text, keys), strict=True)
     ]
 
 
@@ -94,22 +94,22 @@ def _date(text: str, day_first: bool | None) -> date | None:
     return None
 
 
-def sexes(sheet: Sheet) -> list[str]:
+def sexes(table: RatingTable) -> list[str]:
     words = {"f": "female", "m": "male", "woman": "female", "man": "male"}
-    if sheet.has("patno", "sex"):
+    if table.has("patno", "sex"):
         words |= {"0": "female", "1": "male"}
-    return [words.get(cell.casefold(), cell.casefold()) for cell in sheet.text("sex")]
+    return [words.get(cell.casefold(), cell.casefold()) for cell in table.text("sex")]
 
 
-def cohorts(sheet: Sheet) -> list[str]:
+def cohorts(table: RatingTable) -> list[str]:
     """`pd`, `control` and so on. Where a table's own groups are not diagnoses (sites, arms), they are ""."""
     words = _COHORT_OF
-    official = column_key(sheet.roles.get("cohort", "")).startswith(
+    official = column_key(table.roles.get("cohort", "")).startswith(
         ("cohort_def", "enroll_cat", "case_control")
     )
-    if sheet.has("patno", "cohort") and not official:
+    if table.has("patno", "cohort") and not official:
         words, official = words | {"1": "pd", "2": "control", "3": "swedd", "4": "prodromal"}, True
-    cells = sheet.text("cohort")
+    cells = table.text("cohort")
     named = {cell: words.get(column_key(cell), cell.casefold() if official else "") for cell in set(cells)}
     diagnoses = official or "pd" in named.values()  # beside `treated`, `control` is an arm of a trial
     return [named[cell] if diagnoses else "" for cell in cells]

@@ -1,8 +1,8 @@
 import pytest
 
+from pdscope.analyses.shortform.problem import SearchProblem
 from pdscope.analyses.shortform.settings import ShortFormSettings
-from pdscope.analyses.shortform.task import Task
-from pdscope.scales.load import load_ratings
+from pdscope.scales.load import load_dataset
 from pdscope.synthetic.rating_tables import Design, write_download
 
 
@@ -18,10 +18,10 @@ def downloads(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def make_task(downloads):
+def make_problem(downloads):
     def make(source=downloads / "training", **options):
         quick = {"length": 3, "draws": 200, "folds": 4, "curve_length": 3, "spearman_sample": 500, "top": 5}
         settings = ShortFormSettings(**quick | options)
-        return Task(load_ratings(source, settings), settings)
+        return SearchProblem(load_dataset(source, settings), settings)
 
     return make

@@ -5,13 +5,17 @@ from math import comb
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 
-from pdscope.analyses.shortform.forms import Form, score_visits
-from pdscope.analyses.shortform.settings import TableOptions
+from pdscope.analyses.shortform.api import search_short_form
+from pdscope.analyses.shortform.forms import Form
+from pdscope.analyses.shortform.scoring import score_visits
 from pdscope.cli import main
+from pdscope.core.errors import InputError
 from pdscope.scales.load import load_ratings
+from pdscope.scales.options import TableOptions
 
 FACSIMILE = Path(__file__).parents[4] / "shared/data/scales/facsimile_50.csv"
 
@@ -122,3 +126,47 @@ def test_scores_of_one_part_say_so(downloads, run):
     run("search", downloads / "training", "--items", "III", "--length", 2, "--save", "f.json")
     _, notes = score_visits(downloads / "validation", Form.load("f.json"), TableOptions())
     assert "The total estimated is that of 18 items of Part III." in notes
+
+
+def test_the_api_gives_the_commands_result(downloads, run):
+    printed = json.loads(run("search", downloads / "training", "--length", 3, "--top", 4, "--json"))
+    result = search_short_form(str(downloads / "training"), 3, top=4)
+    assert result.as_json() == printed
+    assert search_short_form(load_ratings(downloads / "training"), 3, top=4) == result
+    frame = result.to_pandas()
+    assert frame["kind"].tolist() == ["any_item"] * 4 + ["remote"] * 4
+    assert frame["rank"].tolist() == [1, 2, 3, 4, *(form["rank"] for form in printed["remote"])]
+    assert frame["items"][0] == result.forms["any_item"].items
+
+
+def test_a_dataframe_is_read_as_its_csv_would_be(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).integers(0, 4, (60, 6))).add_prefix("a").rename_axis("id")
+    frame = frame.astype(float)
+    frame.loc[0, "a1"], frame.loc[1, "a2"] = np.nan, 99
+    frame.to_csv(tmp_path / "t.csv")
+    result = search_short_form(frame, 2, missing=99, validate=True, draws=100)
+    assert result == search_short_form(tmp_path / "t.csv", 2, missing=99, validate=True, draws=100)
+    assert result.rows_used == 58
+    assert {"evs_low", "gap_high"} < set(result.to_pandas())
+    data = load_ratings(frame, missing=99)
+    assert search_short_form(data, 2).forms["any_item"].missing == ("99",)
+    rows = data.to_pandas()
+    assert rows["dropped"].isna().tolist() == [False] * 2 + [True] * 58
+    assert rows.loc[5, ["participant", "total"]].tolist() == ["5", frame.loc[5].sum()]
+    with pytest.raises(InputError, match="DataFrame, row 3, column a2: 99 lies far"):
+        load_ratings(frame)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"length": 0}, "length: should be greater"),
+        ({"weigths": "free"}, "did you mean weights"),
+        ({"include": [1.10]}, "in quotes"),
+        ({"threads": 0}, "threads: should be greater"),
+        ({"items": "III"}, "already loaded"),
+    ],
+)
+def test_the_api_refuses_bad_options(downloads, options, message):
+    with pytest.raises(InputError, match=message):
+        search_short_form(load_ratings(downloads / "validation"), **options)

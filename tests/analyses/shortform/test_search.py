@@ -99,11 +99,11 @@ def test_ties_histogram_and_ranks_equal_exact_arithmetic(seed):
             search(Moments.of(values, total), narrower)
         return
     order, moments = sorted(truth, key=lambda subset: (-truth[subset], subset)), Moments.of(values, total)
-    rivals = search(moments, narrower, keep=30)
+    queries = search(moments, narrower, keep=30)
     for distribution in (False, True):
-        found = search(moments, space, keep=10, distribution=distribution, rivals=rivals)
+        found = search(moments, space, keep=10, distribution=distribution, queries=queries)
         assert listed(found) == order[:10]
-        assert found.rival_ranks.tolist() == [order.index(subset) + 1 for subset in listed(rivals)]
+        assert found.query_ranks.tolist() == [order.index(subset) + 1 for subset in listed(queries)]
     bins = np.bincount([int(evs * BINS) for evs in truth.values()], minlength=BINS + 1)
     assert np.array_equal(found.distribution.counts, bins)
     assert found.distribution.summary()["mean"] == pytest.approx(
@@ -136,19 +136,19 @@ def test_pruning_loses_nothing(seed, weights):
 @pytest.mark.parametrize("weights", ["sum", "free"])
 def test_pruning_skips_most_subsets(weights):
     values, space = ratings(1, 2000, 30, awkward=False), Space(30, 8)
-    walker = searching._Walker(Moments.of(values, values.sum(axis=1)), space, weights, 1, True, None)
-    walker.run(range(space.span))
-    assert 0 < walker.tallies[0].histogram.sum() < space.span / 10
+    enumerator = searching._Enumerator(Moments.of(values, values.sum(axis=1)), space, weights, 1, True, None)
+    enumerator.run(range(space.span))
+    assert 0 < enumerator.workspaces[0].histogram.sum() < space.span / 10
 
 
 @pytest.mark.parametrize("weights", ["sum", "free"])
 @pytest.mark.parametrize("whole", [True, False])
 def test_threads_and_shards_change_nothing(monkeypatch, weights, whole):
-    monkeypatch.setattr(searching, "TASK_SECONDS", 1e-5)
+    monkeypatch.setattr(searching, "CHUNK_SECONDS", 1e-5)
     values = ratings(3, 50, 22) * (1 if whole else np.pi)
     moments, space = Moments.of(values, values.sum(axis=1)), Space(22, 7)
-    rivals = search(moments, space.barring(frozenset({0, 3, 4})), weights=weights, keep=5)
-    common = {"weights": weights, "keep": 2000, "distribution": True, "rivals": rivals}
+    queries = search(moments, space.barring(frozenset({0, 3, 4})), weights=weights, keep=5)
+    common = {"weights": weights, "keep": 2000, "distribution": True, "queries": queries}
     one = search(moments, space, threads=1, **common)
     others = [search(moments, space, threads=threads, **common) for threads in (2, 5)]
     for count in (2, 7, 61):
@@ -157,7 +157,7 @@ def test_threads_and_shards_change_nothing(monkeypatch, weights, whole):
     for other in others:
         assert same(one, other)
         assert np.array_equal(one.distribution.counts, other.distribution.counts)
-        assert np.array_equal(one.rival_ranks, other.rival_ranks)
+        assert np.array_equal(one.query_ranks, other.query_ranks)
     assert one.distribution.counts.sum() == comb(22, 7)
 
 
@@ -206,8 +206,10 @@ def test_an_interruption_stops_the_remaining_work(monkeypatch):
     def interrupt(more, of):
         raise KeyboardInterrupt
 
-    run, begun = searching._Walker.run, []
-    monkeypatch.setattr(searching._Walker, "run", lambda self, task: begun.append(task) or run(self, task))
+    run, begun = searching._Enumerator.run, []
+    monkeypatch.setattr(
+        searching._Enumerator, "run", lambda self, task: begun.append(task) or run(self, task)
+    )
     values = ratings(0, 99, 50)
     with pytest.raises(KeyboardInterrupt):
         search(Moments.of(values, values.sum(axis=1)), Space(50, 11), distribution=True, progress=interrupt)

@@ -1,18 +1,18 @@
-"""Exact pruning: a bar that good subsets are known to reach, and proofs that a branch cannot.
+"""Branch and bound: a score that the best subsets are known to reach, and bounds on what a branch can.
 
-A subset's sum explains a share `bar` of the total only if s'Hs <= 0, where s marks its items and
-H = bar * var(total) * gram - cov cov'. Since s² = s, any diagonal can move from H into a linear term.
+A subset's sum explains a share `cutoff` of the total only if s'Hs <= 0, where s marks its items and
+H = cutoff * var(total) * gram - cov cov'. Since s² = s, any diagonal can move from H into a linear term.
 Moving as much as leaves the rest convex gives a relaxation that is tight for questionnaires, whose items
 are a few common factors plus noise of their own. Free weights use the same split of the correlations.
 """
 
 import numpy as np
 
-from pdscope.analyses.shortform.kernel import COLLINEAR, Bound, Free, Sums
+from pdscope.analyses.shortform.kernel import COLLINEAR, Bound, RegressionState, SumState
 from pdscope.analyses.shortform.moments import Moments, partial_out
 from pdscope.analyses.shortform.space import Space
 
-SLACK = 1e-7  # a branch must miss the bar by this much, so that rounding never prunes a tie
+SLACK = 1e-7  # a branch must miss the cutoff by this much, so that rounding never prunes a tie
 NO_BOUND = Bound(0.0, np.empty((0, 0)), np.empty((0, 0)), np.empty((0, 0)))
 
 
@@ -22,11 +22,11 @@ def pruning_order(moments: Moments, space: Space) -> np.ndarray:
     return candidates[np.argsort(-moments.matrix.diagonal()[candidates], kind="stable")]
 
 
-def opening_bar(moments: Moments, space: Space, free: bool, keep: int) -> float:
-    """A score that `keep` subsets reach, found by swapping one item at a time; 0 if too few were met."""
+def initial_cutoff(moments: Moments, space: Space, free: bool, keep: int) -> float:
+    """A score that `keep` subsets reach, found by local search over swaps; 0 if too few were met."""
     candidates = np.array(space.candidates)
     chosen = candidates[np.argsort(-moments.explained(candidates[:, None], False))[: space.choose]]
-    height, bar = -np.inf, 0.0
+    height, cutoff = -np.inf, 0.0
     while True:
         others = np.setdiff1d(candidates, chosen)
         swaps = np.tile(
@@ -36,15 +36,15 @@ def opening_bar(moments: Moments, space: Space, free: bool, keep: int) -> float:
         swaps[swap, swap % space.choose] = others[swap // space.choose]
         scores = moments.explained(swaps, free) - 2 * space.quota_misses(swaps)
         if len(scores) >= keep:
-            bar = max(bar, np.sort(scores)[-keep] - SLACK)
+            cutoff = max(cutoff, np.sort(scores)[-keep] - SLACK)
         if scores.max() <= height + SLACK:
-            return bar
+            return cutoff
         height, chosen = scores.max(), swaps[scores.argmax(), : space.choose]
 
 
-def sum_bound(sums: Sums, bar: float) -> Bound:
-    bar -= SLACK
-    level, n = bar * sums.total_var, len(sums.gram)
+def sum_bound(sums: SumState, cutoff: float) -> Bound:
+    cutoff -= SLACK
+    level, n = cutoff * sums.total_var, len(sums.gram)
     pairs = level * sums.gram - np.outer(sums.item_cov, sums.item_cov)
     unique = level * _unique_variances(sums.gram)
     own, even = np.zeros((n, n)), np.zeros((n, n))
@@ -54,17 +54,17 @@ def sum_bound(sums: Sums, bar: float) -> Bound:
         own[first, first:] = block.diagonal() - linear
         even[first, first:] = (block.sum(axis=1) - linear) / len(block)
     np.fill_diagonal(pairs, 0)
-    return Bound(bar, pairs, own, even)
+    return Bound(cutoff, pairs, own, even)
 
 
-def free_bound(free: Free, bar: float) -> Bound:
+def free_bound(free: RegressionState, cutoff: float) -> Bound:
     gram = free.residual[0, :-1, :-1]
     unique, own = _unique_variances(gram), np.ones_like(gram)
     for first in range(len(gram)):
         diagonal = _largest_diagonal(gram[first:, first:], unique[first:], fixed_count=False)
         own[first, first:] = -np.maximum(diagonal, 1e-12)
         gram = partial_out(gram, first)  # any earlier item may be in the prefix
-    return NO_BOUND._replace(bar=bar - SLACK, own=own)
+    return NO_BOUND._replace(cutoff=cutoff - SLACK, own=own)
 
 
 def _unique_variances(gram: np.ndarray) -> np.ndarray:

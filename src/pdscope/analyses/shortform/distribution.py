@@ -1,6 +1,7 @@
 """How a score is spread over subsets, to four decimals."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -30,12 +31,12 @@ class Distribution:
         figures = {"mean": mean, "sd": spread, **dict(zip(QUANTILES, centres[at], strict=True))}
         return {"subsets": total, **{name: round(float(value), 4) for name, value in figures.items()}}
 
-    def outline(self) -> dict[str, list[float]]:
-        """A coarser histogram of the occupied range, for a figure."""
+    def histogram(self) -> dict[str, Any]:
+        """The summary, with a coarser histogram of the occupied range, for a figure."""
         occupied, bars = np.flatnonzero(self.counts), int(np.clip(np.sqrt(self.counts.sum()) / 2, 8, 100))
         first, stop = occupied[0], min(occupied[-1] + 1, len(self.counts) - 1)
         cuts = np.unique([*range(min(first, stop - 1), stop, max((stop - first) // bars, 1)), stop])
-        return {
+        return self.summary() | {
             "edges": self.edges[cuts].tolist(),
             "counts": np.add.reduceat(self.counts, cuts[:-1]).tolist(),
         }

@@ -1,28 +1,25 @@
-"""A short form with its conversion line: fitting one, storing one, and scoring new visits with one."""
+"""A short form: its items, the line that converts their score to a total, and its prediction interval."""
 
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
-from pdscope.analyses.shortform.settings import TableOptions
 from pdscope.core.errors import InputError
+from pdscope.core.files import write_text
 from pdscope.core.problems import explain
+from pdscope.core.settings import Strict
 from pdscope.scales import items as scale
-from pdscope.scales.dataset import EMPTY, REPEAT, Dataset
-from pdscope.scales.load import load_ratings
+from pdscope.scales.dataset import Dataset
 from pdscope.scales.names import parts_named
 
 COVERAGE = 0.95
 ENOUGH_FOR_QUANTILES = 200  # rows; with fewer, the errors are taken as normal and of one size
 
 
-class _Stored(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class Interval(_Stored):
+class PredictionInterval(Strict):
     """A prediction interval: the estimate plus `lower` or `upper` times a spread that grows with it."""
 
     coverage: float = COVERAGE
@@ -32,8 +29,8 @@ class Interval(_Stored):
     spread: tuple[float, float] = (1, 1)
 
     @classmethod
-    def of_errors(cls, estimate: np.ndarray, actual: np.ndarray, people: int) -> "Interval":
-        """From estimates that were made without the participants whom they concern."""
+    def of_errors(cls, estimate: np.ndarray, actual: np.ndarray, people: int) -> "PredictionInterval":
+        """From out-of-fold estimates: a conformal interval, or with few rows a t interval."""
         error, tail = actual - estimate, (1 - COVERAGE) / 2
         if len(error) < ENOUGH_FOR_QUANTILES or not np.ptp(estimate) or not error.any():
             from scipy import stats
@@ -51,7 +48,7 @@ class Interval(_Stored):
         return estimate + self.lower * spread, estimate + self.upper * spread
 
 
-class Form(_Stored):
+class Form(Strict):
     """estimate = slope * score + intercept. The score is the items' sum, weighted if there are weights."""
 
     version: Literal[1] = 1
@@ -61,7 +58,7 @@ class Form(_Stored):
     weights: list[float] | None = None
     slope: float
     intercept: float
-    interval: Interval | None = None
+    interval: PredictionInterval | None = None
     # The codes for no answer, and the answers' range, in the data that it came from.
     missing: tuple[str, ...] = ()
     range: tuple[float, float] | None = None
@@ -85,7 +82,7 @@ class Form(_Stored):
                 f"{name}: no such form. Give `remote`, the published form, or a saved form's path."
             )
         try:
-            return cls.model_validate_json(Path(name).read_text(encoding="utf-8-sig", errors="replace"))
+            return cls.model_validate_json(Path(name).read_bytes().removeprefix(BOM_UTF8))
         except ValidationError as invalid:
             error = invalid.errors()[0]
             fault = "it is not JSON" if error["type"] == "json_invalid" else explain(error)[:200]
@@ -93,6 +90,9 @@ class Form(_Stored):
             raise InputError(
                 f"{name} is not a short form that this version can read: {where}{fault}"
             ) from None
+
+    def save(self, path: Path | str) -> None:
+        write_text(path, self.model_dump_json(indent=1))
 
     def notes(self) -> list[str]:
         """What a user of its estimates must know."""
@@ -110,6 +110,15 @@ class Form(_Stored):
 
     def estimate(self, values: np.ndarray) -> np.ndarray:
         return self.slope * self.score(values) + self.intercept
+
+    def predict(self, data: Dataset) -> np.ndarray:
+        """The estimated total of each used row."""
+        return self.estimate(data.used_values(self.items))
+
+    def explained_variance(self, data: Dataset) -> float | None:
+        """None where the totals are all equal."""
+        total = data.used_total()
+        return float(1 - np.var(total - self.predict(data)) / total.var()) if total.var() else None
 
 
 PUBLISHED_REMOTE = Form(
@@ -129,47 +138,3 @@ def fit_line(values: np.ndarray, total: np.ndarray, free: bool) -> tuple[np.ndar
     centred[:, np.ptp(predictors, axis=0) == 0] = 0
     coefficients = np.linalg.lstsq(centred.T @ centred, centred.T @ total, rcond=1e-11)[0]
     return coefficients, float(total.mean() - predictors.mean(axis=0) @ coefficients)
-
-
-def score_visits(
-    source: Path, form: Form, options: TableOptions
-) -> tuple[list[dict[str, object]], list[str]]:
-    """A record for each visit in a table or folder, and warnings. Only the form's items need be there."""
-    reading = {
-        "items": tuple(form.items),
-        "scale": "mds-updrs" if form.mds_updrs else "other",
-        "cohort": ("all",),
-        "missing": options.missing or form.missing,
-        "range": options.range or form.range,
-    }
-    data = load_ratings(source, options.model_copy(update=reading))
-    values = data.of(_as_spelled(form.items, data))
-    estimate = form.estimate(values)
-    lower, upper = form.interval.around(estimate) if form.interval else [np.full_like(estimate, np.nan)] * 2
-    if form.mds_updrs:
-        highest = sum(scale.ITEMS[item].highest for item in form.total_items)
-        estimate, lower, upper = (figure.clip(0, highest) for figure in (estimate, lower, upper))
-    facts = {name: getattr(data.visits, name) for name in ("row", "participant", "visit", "state")}
-    figures = {"score": form.score(values), "estimate": estimate, "lower": lower, "upper": upper}
-    records = []
-    for row in np.flatnonzero((data.cause != REPEAT) & (data.cause != EMPTY)):
-        lacking = [item for item, value in zip(form.items, values[row], strict=True) if np.isnan(value)]
-        records.append(
-            {name: column.item(row) or None for name, column in facts.items()}
-            | {
-                name: None if np.isnan(column[row]) else round(column.item(row), 4)
-                for name, column in figures.items()
-            }
-            | {"reason": f"missing {', '.join(lacking)}" if lacking else None}
-        )
-    repeats = [
-        f"Left out {count:,} rows: {cause}."
-        for cause, count in data.dropped().items()
-        if cause in (REPEAT, EMPTY)
-    ]
-    return records, [*data.warnings, *repeats, *form.notes()]
-
-
-def _as_spelled(items: list[str], data: Dataset) -> list[str]:
-    spelled = {name.casefold(): name for name in data.names}
-    return [item if item in data.names else spelled[item.casefold()] for item in items]

@@ -25,7 +25,7 @@ compiled = njit(cache=True, nogil=True, **_OPTIONS)
 inlined = njit(inline="always", **_OPTIONS)
 
 
-class Tree(NamedTuple):
+class SubsetTree(NamedTuple):
     """The subsets of `n` candidates: `depth` items of prefix, then `tail` items of suffix."""
 
     n: int
@@ -38,7 +38,7 @@ class Tree(NamedTuple):
     excess: int  # added to the counts, sets the flag of each quota whose maximum is passed
 
 
-class Sums(NamedTuple):
+class SumState(NamedTuple):
     """Moments for the regression on a subset's sum, and their running totals at each depth."""
 
     total_var: float
@@ -52,14 +52,14 @@ class Sums(NamedTuple):
     suffix_var: np.ndarray  # [depth, suffix]: the same for a suffix
 
 
-class Free(NamedTuple):
+class RegressionState(NamedTuple):
     """Correlations for multiple regression, with the prefix partialled out at each depth."""
 
     residual: np.ndarray  # [depth, item, item]; the total is the last item
     scores: np.ndarray
 
 
-class Sieve(NamedTuple):
+class BinFilter(NamedTuple):
     """Which subsets a walk reports."""
 
     report_from: int  # a bin
@@ -68,16 +68,16 @@ class Sieve(NamedTuple):
 
 
 class Bound(NamedTuple):
-    """What proves that a branch cannot reach `bar`. See `bounds.py`. A bar of 0 skips nothing."""
+    """What proves that a branch cannot reach `cutoff`. See `bounds.py`. A cutoff of 0 skips nothing."""
 
-    bar: float
+    cutoff: float
     pairs: np.ndarray  # [item, item]
     own: np.ndarray  # [first candidate, item]
     even: np.ndarray  # [first candidate, item]
 
 
-class Tally(NamedTuple):
-    """One thread's place in the tree and its findings."""
+class Workspace(NamedTuple):
+    """One thread's place in the tree, its scratch arrays and its results."""
 
     path: np.ndarray
     held: np.ndarray
@@ -108,7 +108,7 @@ def _squared_over(cov: float, var: float) -> float:
 
 
 @inlined
-def _sum_descend(sums: Sums, depth: int, item: int) -> None:
+def _sum_descend(sums: SumState, depth: int, item: int) -> None:
     sums.cov[depth + 1] = sums.cov[depth] + sums.item_cov[item]
     sums.var[depth + 1] = sums.var[depth] + sums.item_var[depth, item]
     after, before, row = sums.item_var[depth + 1], sums.item_var[depth], sums.gram[item]
@@ -117,7 +117,7 @@ def _sum_descend(sums: Sums, depth: int, item: int) -> None:
 
 
 @inlined
-def _sum_run(sums: Sums, tree: Tree, path: np.ndarray, fresh: int, bins: np.ndarray) -> None:
+def _sum_run(sums: SumState, tree: SubsetTree, path: np.ndarray, fresh: int, bins: np.ndarray) -> None:
     """Bin every subset that completes the prefix. `suffix_var` is up to date down to depth `fresh`."""
     suffixes = len(sums.suffix_cov)
     for depth in range(fresh, tree.depth - 1):
@@ -137,7 +137,7 @@ def _sum_run(sums: Sums, tree: Tree, path: np.ndarray, fresh: int, bins: np.ndar
 
 
 @inlined
-def _sum_score(sums: Sums, tree: Tree, path: np.ndarray, suffix: int) -> float:
+def _sum_score(sums: SumState, tree: SubsetTree, path: np.ndarray, suffix: int) -> float:
     added = sums.suffix_var[max(tree.depth - 1, 0), suffix] + sums.cross[path[tree.depth - 1], suffix]
     var = max(sums.var[tree.depth] + added, 1.0)
     return min(_squared_over(sums.cov[tree.depth] + sums.suffix_cov[suffix], var) / sums.total_var, 1.0)
@@ -149,7 +149,7 @@ def _reciprocal(variance: float) -> float:
 
 
 @inlined
-def _free_descend(free: Free, depth: int, item: int) -> None:
+def _free_descend(free: RegressionState, depth: int, item: int) -> None:
     before, after = free.residual[depth], free.residual[depth + 1]
     inverse = _reciprocal(before[item, item])
     stop = np.uint64(len(before))
@@ -160,7 +160,7 @@ def _free_descend(free: Free, depth: int, item: int) -> None:
 
 
 @inlined
-def _free_run(free: Free, tree: Tree, first: int, bins: np.ndarray) -> None:
+def _free_run(free: RegressionState, tree: SubsetTree, first: int, bins: np.ndarray) -> None:
     matrix, scores, n = free.residual[tree.depth], free.scores, np.uint64(tree.n)
     t = one = np.uint64(1)
     for i in range(np.uint64(first), n):
@@ -181,7 +181,7 @@ def _free_run(free: Free, tree: Tree, first: int, bins: np.ndarray) -> None:
 
 
 @inlined
-def _cheapest(costs: np.ndarray, picked: np.ndarray) -> None:
+def _smallest(costs: np.ndarray, picked: np.ndarray) -> None:
     """Fill `picked` with the indices of the smallest costs."""
     for j in range(len(costs)):
         place = min(j, len(picked) - 1)
@@ -199,7 +199,7 @@ def _above_zero(
     quadratic: float,
     pairs: np.ndarray,
     own: np.ndarray,
-    tally: Tally,
+    work: Workspace,
     more: int,
     weighted: bool,
 ) -> bool:
@@ -207,11 +207,11 @@ def _above_zero(
 
     Frank-Wolfe steps descend the relaxation in which items may be taken in part. At each step the tangent
     plane, at its cheapest corner, is a floor under every subset. On entry, `value` is the constant, and
-    the tally holds each item's cost and Mx at the starting point, whose x'Mx is `quadratic`.
+    the work holds each item's cost and Mx at the starting point, whose x'Mx is `quadratic`.
     """
-    left, picked = len(own), tally.picked[:more]
-    first = len(tally.cost) - left
-    cost, pull, slope = tally.cost[first:], tally.pull[first:], tally.slope[first:]
+    left, picked = len(own), work.picked[:more]
+    first = len(work.cost) - left
+    cost, pull, slope = work.cost[first:], work.pull[first:], work.slope[first:]
     linear = 0.0
     if not weighted:  # from an even share of every item; with weights, from none
         for j in range(left):
@@ -221,7 +221,7 @@ def _above_zero(
             return False
         for j in range(left):
             slope[j] = (cost[j] / 2 + pull[j]) ** 2 / own[j] if weighted else cost[j] + 2 * pull[j]
-        _cheapest(slope, picked)
+        _smallest(slope, picked)
         floor = value - quadratic
         for j in picked:
             floor += slope[j]
@@ -250,43 +250,47 @@ def _above_zero(
 
 
 @inlined
-def _sum_hopeless(sums: Sums, bound: Bound, tally: Tally, depth: int, first: int, more: int) -> bool:
-    """Whether bar * var(total) * var(sum) exceeds cov(sum, total)² however the prefix is finished."""
-    level, cov, n = bound.bar * sums.total_var, sums.cov[depth], len(sums.item_cov)
+def _sum_can_prune(sums: SumState, bound: Bound, work: Workspace, depth: int, first: int, more: int) -> bool:
+    """Whether cutoff * var(total) * var(sum) exceeds cov(sum, total)² however the prefix is finished."""
+    level, cov, n = bound.cutoff * sums.total_var, sums.cov[depth], len(sums.item_cov)
     quadratic = 0.0
     for j in range(np.uint64(first), np.uint64(n)):
         alone = level * sums.item_var[depth, j] - (2 * cov + sums.item_cov[j]) * sums.item_cov[j]
-        tally.cost[j], tally.pull[j] = alone - bound.own[first, j], bound.even[first, j] * more
-        quadratic += tally.pull[j]
+        work.cost[j], work.pull[j] = alone - bound.own[first, j], bound.even[first, j] * more
+        quadratic += work.pull[j]
     value, own = level * sums.var[depth] - cov * cov, bound.own[first, first:]
-    return _above_zero(value, quadratic * more / (n - first), bound.pairs, own, tally, more, False)
+    return _above_zero(value, quadratic * more / (n - first), bound.pairs, own, work, more, False)
 
 
 @inlined
-def _free_hopeless(free: Free, bound: Bound, tally: Tally, depth: int, first: int, more: int) -> bool:
-    """Whether the unexplained variance exceeds 1 - bar however the prefix is finished and weighted."""
-    matrix, n = free.residual[depth], len(tally.cost)
+def _free_can_prune(
+    free: RegressionState, bound: Bound, work: Workspace, depth: int, first: int, more: int
+) -> bool:
+    """Whether the unexplained variance exceeds 1 - cutoff however the prefix is finished and weighted."""
+    matrix, n = free.residual[depth], len(work.cost)
     for j in range(np.uint64(first), np.uint64(n)):
-        tally.cost[j], tally.pull[j] = -2 * matrix[n, j], 0.0
-    return _above_zero(matrix[n, n] - 1 + bound.bar, 0.0, matrix, bound.own[first, first:], tally, more, True)
+        work.cost[j], work.pull[j] = -2 * matrix[n, j], 0.0
+    return _above_zero(
+        matrix[n, n] - 1 + bound.cutoff, 0.0, matrix, bound.own[first, first:], work, more, True
+    )
 
 
 @compiled
 def walk(
-    tree: Tree,
-    sums: Sums | None,
-    free: Free | None,
-    sieve: Sieve,
+    tree: SubsetTree,
+    sums: SumState | None,
+    free: RegressionState | None,
+    wanted: BinFilter,
     bound: Bound,
-    tally: Tally,
+    work: Workspace,
     start: int,
     stop: int,
 ) -> tuple[int, int]:
     """Score the runs that begin at positions [start, stop), with either `sums` or `free`.
 
-    Returns the position reached, which is short of `stop` if the tally filled, and the number reported.
+    Returns the position reached, which is short of `stop` if the work filled, and the number reported.
     """
-    path, held, histogram = tally.path, tally.held, tally.histogram
+    path, held, histogram = work.path, work.held, work.histogram
     suffixes = len(tree.suffix_quota)
     position = depth = first = found = fresh = 0
     while depth >= 0 and position < stop:
@@ -294,11 +298,11 @@ def walk(
         more = tree.depth + tree.tail - depth
         size = tree.binomial[tree.n - first, more]
         skip = size == 0 or position + size <= start or (held[depth] + tree.excess) & FLAGS != 0
-        if not skip and bound.bar > 0:
+        if not skip and bound.cutoff > 0:
             if sums is not None:
-                skip = size >= WORTH_BOUNDING and _sum_hopeless(sums, bound, tally, depth, first, more)
+                skip = size >= WORTH_BOUNDING and _sum_can_prune(sums, bound, work, depth, first, more)
             if free is not None:
-                skip = 8 * size >= WORTH_BOUNDING and _free_hopeless(free, bound, tally, depth, first, more)
+                skip = 8 * size >= WORTH_BOUNDING and _free_can_prune(free, bound, work, depth, first, more)
 
         if not skip and depth < tree.depth:
             branch = tree.binomial[tree.n - first - 1, more - 1]
@@ -316,9 +320,9 @@ def walk(
             continue
 
         if not skip and position >= start:
-            if found + size > len(tally.scores):
+            if found + size > len(work.scores):
                 return position, found
-            bins = tally.bins[:size]
+            bins = work.bins[:size]
             if sums is not None:
                 _sum_run(sums, tree, path, fresh, bins)
                 fresh = depth
@@ -335,16 +339,16 @@ def walk(
                 highest = max(highest, bins[t])
             for t in range(size):
                 histogram[np.uint16(bins[t])] += 1
-            if highest >= sieve.lowest:
+            if highest >= wanted.lowest:
                 for t in range(size):
                     b = bins[t]
-                    if b >= sieve.lowest and (b >= sieve.report_from or sieve.watched[b]):
+                    if b >= wanted.lowest and (b >= wanted.report_from or wanted.watched[b]):
                         if sums is not None:
-                            tally.scores[found] = _sum_score(sums, tree, path, suffixes - size + t)
+                            work.scores[found] = _sum_score(sums, tree, path, suffixes - size + t)
                         if free is not None:  # rounded, so that duplicate items tie
-                            tally.scores[found] = np.rint(free.scores[t] * 1e11) / 1e11
-                        tally.positions[found] = position + t
-                        tally.reported[b] += 1
+                            work.scores[found] = np.rint(free.scores[t] * 1e11) / 1e11
+                        work.positions[found] = position + t
+                        work.reported[b] += 1
                         found += 1
         position += size
         depth -= 1

@@ -1,4 +1,4 @@
-"""All that a search needs of the rows: their covariances, laid out for the kernel."""
+"""The search's sufficient statistics: the covariance matrix, laid out for the kernel."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -6,7 +6,7 @@ from math import comb
 
 import numpy as np
 
-from pdscope.analyses.shortform.kernel import COLLINEAR, FLAGS, Free, Sums, Tree
+from pdscope.analyses.shortform.kernel import COLLINEAR, FLAGS, RegressionState, SubsetTree, SumState
 from pdscope.analyses.shortform.settings import LONGEST
 from pdscope.analyses.shortform.space import Space, binomials, unrank
 from pdscope.core.errors import InputError
@@ -35,9 +35,8 @@ class Moments:
         rows -= rows[0]  # keeps the products small, and a constant item at exactly zero
         weighted = rows if repeats is None else rows * repeats[:, None]
         sums = weighted.sum(axis=0)
-        matrix = (len(rows) if repeats is None else repeats.sum()) * (weighted.T @ rows) - np.outer(
-            sums, sums
-        )
+        count = len(rows) if repeats is None else repeats.sum()
+        matrix = count * (weighted.T @ rows) - np.outer(sums, sums)
         return cls(np.rint(np.ldexp(matrix, 52 - np.frexp(np.abs(matrix).sum())[1])))
 
     def explained(self, subsets: np.ndarray, free: bool) -> np.ndarray:
@@ -49,7 +48,7 @@ class Moments:
         ridge = 10 * COLLINEAR * np.eye(subsets.shape[1])
         return (cov * np.linalg.solve(gram + ridge, cov[..., None])[..., 0]).sum(axis=1)
 
-    def sums(self, space: Space, order: np.ndarray, tree: Tree) -> Sums:
+    def sums(self, space: Space, order: np.ndarray, tree: SubsetTree) -> SumState:
         gram, item_cov = self.matrix[np.ix_(order, order)], self.matrix[order, -1]
         beside_forced = 2 * self.matrix[np.ix_(order, np.array(space.forced, int))].sum(axis=1)
         suffixes = _suffixes(tree.n, tree.tail)
@@ -59,7 +58,7 @@ class Moments:
             cross[:-1] += (2 * gram).take(member, axis=1)
         depths = tree.depth + 1
         suffix_var = sum(beside_forced[i] + sum(gram[i, j] for j in suffixes) for i in suffixes)
-        return Sums(
+        return SumState(
             total_var=self.matrix[-1, -1],
             item_cov=item_cov,
             gram=gram,
@@ -71,11 +70,11 @@ class Moments:
             suffix_var=np.tile(suffix_var, (depths, 1)),
         )
 
-    def free(self, space: Space, order: np.ndarray, tree: Tree) -> Free:
+    def free(self, space: Space, order: np.ndarray, tree: SubsetTree) -> RegressionState:
         residual, forced = self.correlations([*space.forced, *order]), len(space.forced)
         for item in range(forced):
             residual = partial_out(residual, item)
-        return Free(
+        return RegressionState(
             residual=np.tile(residual[forced:, forced:], (tree.depth + 1, 1, 1)),
             scores=np.empty(len(tree.suffix_quota)),
         )
@@ -86,7 +85,7 @@ class Moments:
         return matrix / np.outer(spread, spread)
 
 
-def plant(space: Space, order: np.ndarray, longest_tail: int) -> Tree:
+def build_tree(space: Space, order: np.ndarray, longest_tail: int) -> SubsetTree:
     """The tree of subsets of the candidates, taken in this order."""
     n, tail = len(order), min(space.choose, longest_tail)
     while tail > 1 and n * comb(n, tail) > LARGEST_TABLE:
@@ -98,7 +97,7 @@ def plant(space: Space, order: np.ndarray, longest_tail: int) -> Tree:
         enough -= max(quota.least - forced, 0) << 8 * byte
         excess += LONGEST - min(quota.most - forced, LONGEST) << 8 * byte
     suffix_quota = item_quota[_suffixes(n, tail)].sum(axis=0)
-    return Tree(
+    return SubsetTree(
         n, space.choose - tail, tail, binomials(n, space.choose), item_quota, suffix_quota, enough, excess
     )
 

@@ -1,4 +1,4 @@
-"""The exact search for the subsets of items that best predict a total."""
+"""Best-subset selection: exhaustive enumeration, or branch and bound, on any number of threads."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -11,23 +11,23 @@ import numpy as np
 
 from pdscope.analyses.shortform import bounds
 from pdscope.analyses.shortform.distribution import Distribution
-from pdscope.analyses.shortform.kernel import BINS, Sieve, Tally, walk
-from pdscope.analyses.shortform.moments import Moments, plant
+from pdscope.analyses.shortform.kernel import BINS, BinFilter, Workspace, walk
+from pdscope.analyses.shortform.moments import Moments, build_tree
 from pdscope.analyses.shortform.settings import Weights
 from pdscope.analyses.shortform.space import Space
 from pdscope.core.errors import InputError
+from pdscope.core.progress import Progress
 
-Progress = Callable[[int, int], None]  # told how much more is done, and of how much in all
 Job = TypeVar("Job")
 Done = TypeVar("Done")
 
 SUBSETS_A_SECOND = {"sum": 1.5e9, "free": 2.5e8}  # on one core, without pruning
 MOST_CORE_HOURS = 6  # at those speeds; an older core could need days
-TASK_SECONDS = 0.02
-MOST_TASKS = 20_000
+CHUNK_SECONDS = 0.02
+MOST_CHUNKS = 20_000
 FEW_ITEMS = 100
 SPARE = 2**20  # subsets held beyond those to keep, at most
-TALLY = 2**16  # subsets that a thread reports before the bar is raised
+REPORTED_AT_ONCE = 2**16  # subsets that a thread reports before the cutoff is raised
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Ranking:
     subsets: np.ndarray  # a sorted row of item indices for each
     scores: np.ndarray
     distribution: Distribution | None = None  # None where branches were pruned
-    rival_ranks: np.ndarray | None = None
+    query_ranks: np.ndarray | None = None  # of the `queries` given to `search`
 
     @classmethod
     def merged(cls, shards: Sequence["Ranking"], keep: int) -> "Ranking":
@@ -48,7 +48,7 @@ class Ranking:
         )
         best = np.lexsort([*subsets.T[::-1], -scores])[:keep]
         spreads = [s.distribution for s in shards if s.distribution is not None]
-        ahead = [s.rival_ranks - 1 for s in shards if s.rival_ranks is not None]
+        ahead = [s.query_ranks - 1 for s in shards if s.query_ranks is not None]
         return cls(
             subsets[best],
             scores[best],
@@ -78,7 +78,7 @@ def require_feasible(space: Space, weights: Weights) -> None:
         raise InputError(
             f"Choosing {space.choose} of {len(space.candidates)} items means {space.span:,} subsets, which "
             f"could take one core {duration(hours)}. Shorten the form, force the items you are sure of "
-            "(include), or bar those you would not use (exclude)."
+            "(include), or cutoff those you would not use (exclude)."
         )
 
 
@@ -89,7 +89,7 @@ def search(
     weights: Weights = "sum",
     keep: int = 1,
     distribution: bool = False,
-    rivals: Ranking | None = None,
+    queries: Ranking | None = None,
     shard: tuple[int, int] = (0, 1),
     threads: int | None = None,
     progress: Progress | None = None,
@@ -97,18 +97,18 @@ def search(
     """Rank the `keep` best subsets of a space, or of one shard (index, count) of it.
 
     With `distribution` every subset is scored and counted. Without it, branches that provably hold none of
-    the best are skipped. `rivals` come from a search of part of this space; their ranks in it are returned.
+    the best are skipped. `queries` rank part of this space; their ranks in all of it are returned.
     """
     require_feasible(space, weights)
-    walker = _Walker(moments, space, weights, keep, not distribution, rivals)
+    enumerator = _Enumerator(moments, space, weights, keep, not distribution, queries)
     first, stop = space.shard(*shard)
-    step = int(SUBSETS_A_SECOND[weights] * TASK_SECONDS) * (1 if distribution else 10)
-    step = max(step, (stop - first) // MOST_TASKS)
-    tasks = [range(start, min(start + step, stop)) for start in range(first, stop, step)]
-    for task in in_threads(walker.run, tasks, threads):
+    step = int(SUBSETS_A_SECOND[weights] * CHUNK_SECONDS) * (1 if distribution else 10)
+    step = max(step, (stop - first) // MOST_CHUNKS)
+    chunks = [range(start, min(start + step, stop)) for start in range(first, stop, step)]
+    for chunk in in_threads(enumerator.run, chunks, threads):
         if progress:
-            progress(len(task), stop - first)
-    return walker.ranking()
+            progress(chunk.stop - first, stop - first)
+    return enumerator.ranking()
 
 
 def in_threads(work: Callable[[Job], Done], jobs: Sequence[Job], threads: int | None) -> Iterable[Done]:
@@ -125,66 +125,72 @@ def in_threads(work: Callable[[Job], Done], jobs: Sequence[Job], threads: int | 
         pool.shutdown(cancel_futures=True)
 
 
-class _Walker:
+class _Enumerator:
     """Runs the kernel from any number of threads, and keeps the best of what they report."""
 
     def __init__(
-        self, moments: Moments, space: Space, weights: Weights, keep: int, prune: bool, rivals: Ranking | None
+        self,
+        moments: Moments,
+        space: Space,
+        weights: Weights,
+        keep: int,
+        prune: bool,
+        queries: Ranking | None,
     ) -> None:
-        self.space, self.keep, self.prune, self.rivals = space, keep, prune, rivals
+        self.space, self.keep, self.prune, self.queries = space, keep, prune, queries
         free = weights == "free"
         self.order = bounds.pruning_order(moments, space) if prune else np.array(space.candidates)
-        self.tree = plant(space, self.order, longest_tail=2 if free or prune else 3)
+        self.tree = build_tree(space, self.order, longest_tail=2 if free or prune else 3)
         self.sums = None if free else moments.sums(space, self.order, self.tree)
         self.free = moments.free(space, self.order, self.tree) if free else None
-        self.bar = bounds.opening_bar(moments, space, free, keep) if prune else 0.0
+        self.cutoff = bounds.initial_cutoff(moments, space, free, keep) if prune else 0.0
         self.bound = bounds.NO_BOUND
         # A bound takes an eigenvalue problem for each item: among hundreds, more than a short form's search.
         self.bounded = prune and (self.tree.n <= FEW_ITEMS or space.span > self.tree.n**4 / 10)
         self.best = [(np.empty(0), np.empty(0, np.int64))]  # batches of scores and positions
-        self.tallies: list[Tally] = []
+        self.workspaces: list[Workspace] = []
         self.lock, self.thread = Lock(), local()
 
-        # A rival's rank is the count of higher bins, plus the subsets near it that beat it one by one.
+        # A query's rank is the count of higher bins, plus the subsets near it that beat it one by one.
         self.watched = np.zeros(BINS + 1, bool)
-        if rivals is not None:
-            self.rival_bins = (rivals.scores * BINS).astype(int)
-            self.watched[np.clip(self.rival_bins[:, None] + [-1, 0, 1], 0, BINS)] = True
-            self.rival_keys = space.positions_of(rivals.subsets)
-            self.ahead = np.zeros(len(rivals.scores), np.int64)
+        if queries is not None:
+            self.query_bins = (queries.scores * BINS).astype(int)
+            self.watched[np.clip(self.query_bins[:, None] + [-1, 0, 1], 0, BINS)] = True
+            self.query_keys = space.positions_of(queries.subsets)
+            self.ahead = np.zeros(len(queries.scores), np.int64)
         self.lowest_watched = int(min(np.flatnonzero(self.watched), default=BINS))
 
-    def run(self, task: range) -> range:
+    def run(self, chunk: range) -> range:
         if not hasattr(self.thread, "state"):
             self.thread.state = self._thread_state()
-        sums, free, tally = self.thread.state
-        position = task.start
-        while position < task.stop:
+        sums, free, work = self.thread.state
+        position = chunk.start
+        while position < chunk.stop:
             with self.lock:
                 self._tighten_bound()
-                report_from = max(int((self.bar - bounds.SLACK) * BINS), 0)
-            sieve = Sieve(report_from, self.watched, min(report_from, self.lowest_watched))
-            position, found = walk(self.tree, sums, free, sieve, self.bound, tally, position, task.stop)
+                report_from = max(int((self.cutoff - bounds.SLACK) * BINS), 0)
+            wanted = BinFilter(report_from, self.watched, min(report_from, self.lowest_watched))
+            position, found = walk(self.tree, sums, free, wanted, self.bound, work, position, chunk.stop)
             if found:
                 with self.lock:
-                    self._take(tally.scores[:found], tally.positions[:found])
-        return task
+                    self._take(work.scores[:found], work.positions[:found])
+        return chunk
 
     def ranking(self) -> Ranking:
         scores, positions = self._trim()
         best = np.lexsort([self._keys(positions), -scores])
-        counts = sum((tally.histogram[: BINS + 1] for tally in self.tallies), np.zeros(BINS + 1, np.int64))
+        counts = sum((work.histogram[: BINS + 1] for work in self.workspaces), np.zeros(BINS + 1, np.int64))
         ranks = None
-        if self.rivals is not None:
-            unseen = counts - sum(tally.reported for tally in self.tallies)
-            ranks = 1 + self.ahead + unseen[::-1].cumsum()[::-1][self.rival_bins]
+        if self.queries is not None:
+            unseen = counts - sum(work.reported for work in self.workspaces)
+            ranks = 1 + self.ahead + unseen[::-1].cumsum()[::-1][self.query_bins]
         subsets = self.space.subsets_at(positions[best], self.order if self.prune else None)
         return Ranking(subsets, scores[best], None if self.prune else Distribution.even(counts), ranks)
 
     def _thread_state(self) -> tuple:
         suffixes, length = len(self.tree.suffix_quota), self.space.choose
-        room = suffixes + min(TALLY, 4 * self.keep + 1000)
-        tally = Tally(
+        room = suffixes + min(REPORTED_AT_ONCE, 4 * self.keep + 1000)
+        work = Workspace(
             path=np.full(length + 1, -1),
             held=np.zeros(length + 1, np.int64),
             bins=np.empty(suffixes, np.int32),
@@ -197,7 +203,7 @@ class _Walker:
             scores=np.empty(room),
             positions=np.empty(room, np.int64),
         )
-        self.tallies.append(tally)
+        self.workspaces.append(work)
         sums, free = self.sums, self.free
         if sums is not None:
             sums = sums._replace(
@@ -205,48 +211,50 @@ class _Walker:
             )
         if free is not None:
             free = free._replace(residual=free.residual.copy(), scores=free.scores.copy())
-        return sums, free, tally
+        return sums, free, work
 
     def _tighten_bound(self) -> None:
-        bar = min(self.bar, self.lowest_watched / BINS)
-        if not self.bounded or bar - self.bound.bar <= 0.01 * (1 - bar) + 2 * bounds.SLACK:
+        cutoff = min(self.cutoff, self.lowest_watched / BINS)
+        if not self.bounded or cutoff - self.bound.cutoff <= 0.01 * (1 - cutoff) + 2 * bounds.SLACK:
             return
         if self.sums is not None:
-            self.bound = bounds.sum_bound(self.sums, bar)
+            self.bound = bounds.sum_bound(self.sums, cutoff)
         if self.free is not None:
-            self.bound = bounds.free_bound(self.free, bar)
+            self.bound = bounds.free_bound(self.free, cutoff)
 
     def _take(self, scores: np.ndarray, positions: np.ndarray) -> None:
-        if self.rivals is not None:
-            self._count_ahead(self.rivals.scores, scores, positions)
-        # Counting by bin raises the bar for far less than sorting would.
-        from_top = np.sum([tally.reported for tally in self.tallies], axis=0)[::-1].cumsum()
-        self.bar = max(self.bar, (BINS - int(np.searchsorted(from_top, self.keep))) / BINS - bounds.SLACK)
-        good = scores >= self.bar
+        if self.queries is not None:
+            self._count_ahead(self.queries.scores, scores, positions)
+        # Counting by bin raises the cutoff for far less than sorting would.
+        from_top = np.sum([work.reported for work in self.workspaces], axis=0)[::-1].cumsum()
+        self.cutoff = max(
+            self.cutoff, (BINS - int(np.searchsorted(from_top, self.keep))) / BINS - bounds.SLACK
+        )
+        good = scores >= self.cutoff
         self.best.append((scores[good], positions[good]))
         if sum(len(batch) for batch, _ in self.best) >= self.keep + min(10 * self.keep, SPARE):
             self._trim()
 
-    def _count_ahead(self, rival_scores: np.ndarray, scores: np.ndarray, positions: np.ndarray) -> None:
-        near = scores >= rival_scores.min(initial=1)
+    def _count_ahead(self, query_scores: np.ndarray, scores: np.ndarray, positions: np.ndarray) -> None:
+        near = scores >= query_scores.min(initial=1)
         scores, positions = scores[near], positions[near]
-        keys, tied = np.zeros(len(scores)), np.isin(scores, rival_scores)
+        keys, tied = np.zeros(len(scores)), np.isin(scores, query_scores)
         keys[tied] = self._keys(positions[tied])
         # Complex numbers sort by one part and then the other, and a feasible search's keys fit a float.
         first_beaten = np.searchsorted(
-            -rival_scores + 1j * self.rival_keys, -scores + 1j * keys, side="right"
+            -query_scores + 1j * self.query_keys, -scores + 1j * keys, side="right"
         )
         self.ahead += np.bincount(first_beaten, minlength=len(self.ahead) + 1).cumsum()[:-1]
 
     def _trim(self) -> tuple[np.ndarray, np.ndarray]:
-        good = [np.flatnonzero(scores >= self.bar) for scores, _ in self.best]
+        good = [np.flatnonzero(scores >= self.cutoff) for scores, _ in self.best]
         scores, positions = (
             np.concatenate([batch[rows] for batch, rows in zip(batches, good, strict=True)])
             for batches in zip(*self.best, strict=True)
         )
         if len(scores) >= self.keep:
-            self.bar = np.partition(scores, -self.keep)[-self.keep]
-            kept, tied = scores > self.bar, np.flatnonzero(scores == self.bar)
+            self.cutoff = np.partition(scores, -self.keep)[-self.keep]
+            kept, tied = scores > self.cutoff, np.flatnonzero(scores == self.cutoff)
             places = self.keep - kept.sum()
             kept[tied[np.argpartition(self._keys(positions[tied]), places - 1)[:places]]] = True
             scores, positions = scores[kept], positions[kept]

@@ -1,24 +1,17 @@
-"""What to read and what to search for. The command's options and params.yaml fill the same models."""
+"""What to search for. The command's options and params.yaml fill the same models."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
+
+from pdscope.core.settings import Strict
+from pdscope.scales.options import Names, TableOptions
 
 Weights = Literal["sum", "free"]
+Group = TypeVar("Group", bound=Strict)
+LONGEST_CURVE = 12
 LONGEST = 127  # a quota's count fits a byte whose top bit is kept free
-
-
-def _names(value: Any) -> Any:
-    """A list, or one text with commas."""
-    names = value if isinstance(value, list | tuple) else [] if value is None else [value]
-    if numbers := [name for name in names if not isinstance(name, str)]:
-        raise ValueError(f"write {numbers[0]} in quotes, since without them 1.10 is read as 1.1")
-    return tuple(part.strip() for name in names for part in name.split(",") if part.strip())
-
-
-def _codes(value: Any) -> Any:
-    return _names([str(code) for code in value] if isinstance(value, list | tuple) else str(value))
 
 
 def _counts(value: Any) -> Any:
@@ -31,35 +24,22 @@ def _counts(value: Any) -> Any:
     return int(match[1] or match[2] or 0), int(match[1] or match[3] or LONGEST)
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 Counts = Annotated[tuple[NonNegativeInt, NonNegativeInt], BeforeValidator(_counts)]
 
 
-class TableOptions(BaseModel):
-    """How rating tables are read. Items are named by number, part (`III`), column or pattern (`SDS_*`)."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    items: Names = ()  # those a form may hold; by default the whole scale
-    total: Names = ()  # those whose sum is predicted; by default `items`
-    id: str | None = None
-    columns: str | None = None  # a table that says what each column is
-    scale: Literal["auto", "mds-updrs", "other"] = "auto"
-    cohort: Names = ("pd",)
-    exams: Literal["both", "off", "on"] = "both"
-    untreated_part_iv: Literal["missing", "zero"] = "missing"
-    range: tuple[float, float] | None = None  # of another questionnaire's answers
-    missing: Annotated[tuple[str, ...], BeforeValidator(_codes)] = ()
-
-
-class SearchOptions(TableOptions):
+class Constraints(Strict):
     """Which forms compete."""
 
     length: int = Field(default=8, ge=1, le=LONGEST)
     weights: Weights = "sum"
     include: Names = ()
     exclude: Names = ()
-    quotas: dict[str, Counts] = {}
+    quotas: dict[str, Counts] = Field(default={})
+
+
+class SearchOptions(Constraints):
+    """How many forms are ranked, and how they are validated."""
+
     top: int = Field(default=40, ge=1, le=100_000)
     keep: int = Field(default=100_000, ge=1, le=2_000_000)  # the ranking in which items are counted
     folds: int = Field(default=10, ge=2)
@@ -67,14 +47,30 @@ class SearchOptions(TableOptions):
     seed: NonNegativeInt = 1
 
 
-class ShortFormSettings(SearchOptions):
+class CommandOptions(SearchOptions, TableOptions):
+    """The options of `pdscope shortform search` and of `search_short_form`."""
+
+    curve: int = Field(default=0, ge=0, le=LONGEST_CURVE)
+    threads: PositiveInt | None = None
+
+
+class AnalysisOptions(SearchOptions):
+    """What a study adds to the search."""
+
+    curve_length: int = Field(default=8, ge=1, le=LONGEST_CURVE)
+    spearman_sample: PositiveInt = 20_000
+
+
+class ShortFormSettings(AnalysisOptions, TableOptions):
     """The `shortform` section of params.yaml."""
 
     training: str | None = Field(default=None, min_length=1)
     validation: str | None = Field(default=None, min_length=1)
     validation_id: str | None = None  # where it differs from `id`
     same_ids: bool = True  # an id found in both data sets is one person, who is left out of validation
-    curve_length: int = Field(default=8, ge=1, le=12)
     bootstraps: NonNegativeInt = 200
-    spearman_sample: PositiveInt = 20_000
     spearman_shards: NonNegativeInt = 0  # 0 skips the full pass
+
+    def only(self, group: type[Group]) -> Group:
+        """The settings that belong to one of the base classes."""
+        return group(**{name: getattr(self, name) for name in group.model_fields})

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -10,24 +11,26 @@ from scipy.stats import rankdata
 from pdscope.analyses.shortform.distribution import Distribution
 from pdscope.analyses.shortform.forms import fit_line
 from pdscope.analyses.shortform.kernel import BINS, NUDGE
+from pdscope.analyses.shortform.problem import SearchProblem
 from pdscope.analyses.shortform.search import MOST_CORE_HOURS, Ranking, duration, in_threads
 from pdscope.analyses.shortform.space import Space
-from pdscope.analyses.shortform.task import Task
+from pdscope.core.arrays import load_arrays, save_arrays
 from pdscope.core.errors import InputError
-from pdscope.core.files import atomic_write
 
 BLOCK = 4096  # subsets
 MOST_LEVELS = 255  # of one item, for a sum to be ranked by counting
 SECONDS_A_ROW = {True: 5e-10, False: 1.5e-7}  # for one subset, by counting or by sorting
-PATIENCE = 5  # seconds of one core for the best subsets, and again for the sample
+BUDGET_S = 5  # of one core for the best subsets, and again for the sample
 
 
 class Spearman:
-    def __init__(self, task: Task) -> None:
-        self.task = task
-        self.ranks = 2 * rankdata(task.total) - (len(task.total) + 1)  # whole numbers about zero
-        self.levels = None if task.free else _levels(task.values)
-        self.seconds_each = len(task.total) * SECONDS_A_ROW[self.levels is not None]
+    """Ranks sums by a counting sort where the items are small whole numbers, and otherwise by sorting."""
+
+    def __init__(self, problem: SearchProblem) -> None:
+        self.problem = problem
+        self.ranks = 2 * rankdata(problem.total) - (len(problem.total) + 1)  # whole numbers about zero
+        self.levels = None if problem.free else _levels(problem.values)
+        self.seconds_each = len(problem.total) * SECONDS_A_ROW[self.levels is not None]
 
     def of(self, subsets: np.ndarray, threads: int | None = 1) -> np.ndarray:
         """The correlation for each row of `subsets`. It is 0 for one whose estimate is constant."""
@@ -38,12 +41,12 @@ class Spearman:
     def affordable(self, wanted: int) -> int:
         """As many subsets as are wanted, unless their sums must be sorted and that would be slow."""
         return (
-            wanted if self.levels is not None else min(wanted, max(int(PATIENCE / self.seconds_each), 1000))
+            wanted if self.levels is not None else min(wanted, max(int(BUDGET_S / self.seconds_each), 1000))
         )
 
-    def shard(self, index: int, count: int, threads: int | None = 1) -> Ranking:
+    def shard(self, index: int, count: int, keep: int, threads: int | None = 1) -> Ranking:
         """The best subsets, and the distribution, of one shard of the full pass."""
-        space, keep = self.task.spaces["any_item"], self.task.options.top
+        space = self.problem.spaces["any_item"]
         first, stop = space.shard(index, count)
         ranking = Ranking(np.empty((0, space.length), np.int16), np.empty(0), distribution(np.empty(0)))
         for start in range(first, stop, 64 * BLOCK):
@@ -57,7 +60,7 @@ class Spearman:
         return ranking
 
     def require_feasible(self, shards: int) -> None:
-        span = self.task.spaces["any_item"].span
+        span = self.problem.spaces["any_item"].span
         if (hours := span * self.seconds_each / 3600) > MOST_CORE_HOURS * shards:
             raise InputError(
                 f"Spearman's correlation for all {span:,} subsets would take one core {duration(hours)}. "
@@ -72,7 +75,7 @@ class Spearman:
 
     def _by_counting(self, subsets: np.ndarray) -> np.ndarray:
         assert self.levels is not None
-        slopes = self.task.moments.matrix[subsets, -1].sum(axis=1)
+        slopes = self.problem.moments.matrix[subsets, -1].sum(axis=1)
         return np.sign(slopes) * _count(
             self.levels, self._packed_ranks, len(self.ranks).bit_length(), subsets
         )
@@ -80,9 +83,9 @@ class Spearman:
     def _by_sorting(self, subsets: np.ndarray) -> np.ndarray:
         projections = np.zeros(len(subsets))
         for at, subset in enumerate(subsets):
-            values = self.task.values[:, subset]
-            estimate = (values * fit_line(values, self.task.total, self.task.free)[0]).sum(axis=1)
-            ranks = 2 * rankdata((estimate / self.task.total.std()).round(9)) - (len(estimate) + 1)
+            values = self.problem.values[:, subset]
+            estimate = (values * fit_line(values, self.problem.total, self.problem.free)[0]).sum(axis=1)
+            ranks = 2 * rankdata((estimate / self.problem.total.std()).round(9)) - (len(estimate) + 1)
             projections[at] = (ranks * self.ranks).sum() / max(np.sqrt((ranks * ranks).sum()), 1)
         return projections
 
@@ -103,21 +106,22 @@ def uniform_sample(space: Space, size: int, seed: int) -> np.ndarray:
     return subsets[space.quota_misses(subsets) == 0][:size]
 
 
-def save_shard(ranking: Ranking, path: Path | str) -> None:
+def save_shard(ranking: Ranking, path: Path) -> None:
     assert ranking.distribution is not None
-    with atomic_write(Path(path)) as draft:
-        np.savez_compressed(
-            draft,
-            version=1,
-            subsets=ranking.subsets,
-            scores=ranking.scores,
-            counts=ranking.distribution.counts,
-        )
+    save_arrays(path, 1, subsets=ranking.subsets, scores=ranking.scores, counts=ranking.distribution.counts)
 
 
-def load_shard(path: Path | str) -> Ranking:
-    with np.load(path) as stored:
-        return Ranking(stored["subsets"], stored["scores"], Distribution.even(stored["counts"], lowest=-1))
+def load_shard(path: Path) -> Ranking:
+    stored = load_arrays(path, 1)
+    return Ranking(stored["subsets"], stored["scores"], Distribution.even(stored["counts"], lowest=-1))
+
+
+def summarise_shards(shards: list[Ranking], items: list[str]) -> dict[str, Any]:
+    """The histogram over every subset, with the highest correlation and its items."""
+    every = Ranking.merged(shards, keep=1)
+    assert every.distribution is not None
+    best = {"items": [items[at] for at in every.subsets[0]], "best": float(every.scores[0])}
+    return every.distribution.histogram() | best
 
 
 def _levels(values: np.ndarray) -> np.ndarray | None:

@@ -8,32 +8,34 @@ from pathlib import Path
 
 import numpy as np
 
-from pdscope.analyses.shortform.settings import TableOptions
 from pdscope.core.cells import UNABLE_TO_RATE, People, label
 from pdscope.core.problems import Problem, Problems, did_you_mean
 from pdscope.core.tables import Table, column_key, is_blank, read_table
 from pdscope.scales.items import HIGHEST_RATING, ITEM_OF, ITEMS
 from pdscope.scales.names import LOST_ZERO, ROLES, is_known, matching, rating_named
+from pdscope.scales.options import TableOptions
 
 MOST_PROBLEMS = 20
 _USUAL_CODES = {-999, -99, -9, -8, -7, 77, 88, 98, 99, 101, 777, 888, 999, 9999}
 
 
 @dataclass(frozen=True)
-class Sheet:
-    table: Table
+class RatingTable:
+    """A table of ratings, or of facts about participants."""
+
+    raw: Table
     options: TableOptions
     meanings: Mapping[str, str]  # the user's column map
     notes: list[str]
 
     @classmethod
-    def read(cls, path: Path, options: TableOptions, meanings: Mapping[str, str]) -> "Sheet":
+    def read(cls, source: Path | Table, options: TableOptions, meanings: Mapping[str, str]) -> "RatingTable":
         def known(name: str) -> bool:
             asked = name[:1].isalpha() and any(matching(s, [name], False) for s in options.items if s != "*")
             return asked or name.casefold() in meanings or name == options.id or is_known(name)
 
         try:
-            table = read_table(path, known)
+            raw = read_table(source, known) if isinstance(source, Path) else source
         except Problems as found:
             raise Problems(
                 replace(p, message=f"{p.message}; {LOST_ZERO}")
@@ -41,30 +43,30 @@ class Sheet:
                 else p
                 for p in found.problems
             ) from None
-        body, notes = table.without_summaries()
+        body, notes = raw.without_summaries()
         return cls(body, options, meanings, notes)
 
     @property
     def path(self) -> Path:
-        return self.table.path
+        return self.raw.path
 
     def __len__(self) -> int:
-        return len(self.table.rows)
+        return len(self.raw.rows)
 
     @cached_property
     def _cells(self) -> dict[str, tuple[str, ...]]:
-        columns = zip(*self.table.rows, strict=True) if self.table.rows else [()] * len(self.table.columns)
-        return dict(zip(self.table.columns, columns, strict=True))
+        columns = zip(*self.raw.rows, strict=True) if self.raw.rows else [()] * len(self.raw.columns)
+        return dict(zip(self.raw.columns, columns, strict=True))
 
     @cached_property
     def _by_key(self) -> dict[str, str]:
-        return {column_key(name): name for name in self.table.columns if name.casefold() not in self.meanings}
+        return {column_key(name): name for name in self.raw.columns if name.casefold() not in self.meanings}
 
     @cached_property
     def ratings(self) -> dict[str, str]:
         """The column of each MDS-UPDRS rating, or of a whole item where its ratings are not given apart."""
         found: dict[str, list[str]] = {}
-        for name in self.table.columns:
+        for name in self.raw.columns:
             if (rating := self.meanings.get(name.casefold()) or rating_named(name)) in ITEM_OF:
                 found.setdefault(str(rating), []).append(name)
         for item in ITEMS.values():
@@ -87,12 +89,12 @@ class Sheet:
         """The column that gives each fact about a visit."""
         roles = {}
         for role, keys in ROLES.items():
-            mapped = [name for name in self.table.columns if self.meanings.get(name.casefold()) == role]
+            mapped = [name for name in self.raw.columns if self.meanings.get(name.casefold()) == role]
             if names := mapped or [self._by_key[key] for key in keys.split() if key in self._by_key]:
                 roles[role] = names[0]
         if self.options.id:
-            if not (names := matching(self.options.id, self.table.columns, False)):
-                hint = did_you_mean(self.options.id, self.table.columns)
+            if not (names := matching(self.options.id, self.raw.columns, False)):
+                hint = did_you_mean(self.options.id, self.raw.columns)
                 raise Problems(
                     [self.problem(f"has no column {self.options.id!r} for the participant's id{hint}")]
                 )
@@ -117,18 +119,18 @@ class Sheet:
     def numbers(self, role_or_key: str) -> np.ndarray:
         """A column that only describes the visit, in which whatever is not a number is unknown."""
         cells = self.text(role_or_key)
-        return _spread(cells, {cell: self.number_or_nan(cell) for cell in set(cells)})
+        return _map_cells(cells, {cell: self.number_or_nan(cell) for cell in set(cells)})
 
     def number_or_nan(self, cell: str) -> float:
         try:
-            return self.table.number(cell)
+            return self.raw.number(cell)
         except ValueError:
             return np.nan
 
     def rating_values(self, ratings: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Rows by these ratings, and where a rating is missing because it could not be made."""
         limits = [(0, ITEMS[rating].highest if rating in ITEMS else HIGHEST_RATING) for rating in ratings]
-        values = self._checked(
+        values = self._parse_columns(
             [self.ratings[rating] for rating in ratings], limits, UNABLE_TO_RATE, whole=True
         )
         unable = np.isinf(values)
@@ -136,13 +138,13 @@ class Sheet:
 
     def answers(self, names: Sequence[str]) -> np.ndarray:
         """Rows by these columns of another questionnaire."""
-        values = self._checked(names, [self.options.range or (-1e9, 1e9)] * len(names), (), whole=False)
+        values = self._parse_columns(names, [self.options.range or (-1e9, 1e9)] * len(names), (), whole=False)
         present = np.unique(values[~np.isnan(values)])
         ordinary = [value for value in present if value not in _USUAL_CODES]
         if self.options.range is None and ordinary and (span := ordinary[-1] - ordinary[0]) <= 12:
             suspect = (values > ordinary[-1] + 2 * span + 5) | (values < ordinary[0] - span)
             advice = "name it as a code for no answer (missing), or give the answers' range (range)"
-            self.refuse([
+            self.raise_any([
                 self.problem(
                     f"{values[row, at]:g} lies far from the other answers, {ordinary[0]:g} to "
                     f"{ordinary[-1]:g}; {advice}", row, names[at],
@@ -152,9 +154,9 @@ class Sheet:
         return values
 
     def problem(self, message: str, row: int | None = None, column: str | None = None) -> Problem:
-        return Problem(self.path, message, None if row is None else self.table.row_numbers[row], column)
+        return Problem(self.path, message, None if row is None else self.raw.row_numbers[row], column)
 
-    def _checked(
+    def _parse_columns(
         self, names: Sequence[str], limits: Sequence[tuple[float, float]], unable: Sequence[str], whole: bool
     ) -> np.ndarray:
         """Missing cells are NaN, and those in `unable` infinite."""
@@ -176,11 +178,11 @@ class Sheet:
                     faults[cell] = f"{cell} is outside the range {low:g} to {high:g}"
             if faults:
                 problems += [self.problem(faults[c], row, name) for row, c in enumerate(cells) if c in faults]
-            values[:, at] = _spread(cells, meaning)
-        self.refuse(problems)
+            values[:, at] = _map_cells(cells, meaning)
+        self.raise_any(problems)
         return values
 
-    def refuse(self, problems: list[Problem]) -> None:
+    def raise_any(self, problems: list[Problem]) -> None:
         if len(problems) > MOST_PROBLEMS:
             problems[MOST_PROBLEMS:] = [
                 self.problem(f"has {len(problems) - MOST_PROBLEMS:,} more such cells")
@@ -189,15 +191,15 @@ class Sheet:
             raise Problems(problems)
 
 
-def require_one_spelling(sheets: Sequence[Sheet]) -> None:
+def require_one_spelling(tables: Sequence[RatingTable]) -> None:
     """Raise if a participant's id is written two ways, in one table or across them."""
     people = People()
-    for sheet in sheets:
-        first_rows = {name: row for row, name in reversed(list(enumerate(sheet.text("participant")))) if name}
-        sheet.refuse([
-            sheet.problem(fault, row, sheet.roles["participant"])
+    for table in tables:
+        first_rows = {name: row for row, name in reversed(list(enumerate(table.text("participant")))) if name}
+        table.raise_any([
+            table.problem(fault, row, table.roles["participant"])
             for name, row in sorted(first_rows.items(), key=lambda each: each[1])
-            if (fault := people.fault(name, f"row {sheet.table.row_numbers[row]} of {sheet.path.name}"))
+            if (fault := people.fault(name, f"row {table.raw.row_numbers[row]} of {table.path.name}"))
         ])  # fmt: skip
 
 
@@ -205,5 +207,5 @@ def _filled(cells: Sequence[str]) -> set[str]:
     return {cell for cell in cells if not is_blank(cell)}
 
 
-def _spread(cells: Sequence[str], meaning: Mapping[str, float]) -> np.ndarray:
+def _map_cells(cells: Sequence[str], meaning: Mapping[str, float]) -> np.ndarray:
     return np.fromiter(map(meaning.__getitem__, cells), float, len(cells))
