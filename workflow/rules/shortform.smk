@@ -1,99 +1,78 @@
-from pdscope.analyses.shortform.job import DEMO_TABLES, SHORTFORMS, ShortFormJob
+# The search for a short form of the MDS-UPDRS, after Morinan et al. 2022 (docs/shortform.md).
+from pdscope.study.steps.shortform import (
+    DemoRatings,
+    Search,
+    ShortFormSection,
+    SpearmanShard,
+    Stability,
+)
 
-shortform = ShortFormJob(settings)
 
-SECTIONS["shortform"] = shortform.section
-PUBLISHED["shortform/analysis.json"] = lambda: shortform.section().with_name("all.json")
-PUBLISHED["shortform/top.csv"] = lambda: shortform.stored("top.csv")
-PUBLISHED["shortform/any_item.json"] = lambda: shortform.stored("any_item.json")
-PUBLISHED["shortform/remote.json"] = shortform.remote_form
+rule shortform:
+    """results/shortform/."""
+    input:
+        stage("shortform"),
 
 
 rule shortform_demo:
-    """Generate training and validation tables in PPMI's layout."""
-    output:
-        training=directory(DEMO_TABLES / "{key}" / "training"),
-        validation=directory(DEMO_TABLES / "{key}" / "validation"),
-        note=DEMO_TABLES / "{key}" / "README.txt",
-    log:
-        LOGS / "shortform_demo" / "{key}.log",
-    conda:
-        ENVIRONMENT
-    params:
-        demo=settings.demo,
-    script:
-        "../scripts/shortform_demo.py"
-
-
-rule shortform_analyse:
-    """Search every subset, again inside each fold, and validate the best forms."""
+    """Generate the demo's training and validation tables. In any other study, params.yaml names the tables."""
     input:
-        lambda _: ancient(shortform.to_generate()),
+        made_by(),
     output:
-        analysis=SHORTFORMS / "{key}" / "analysis.json",
-        top=SHORTFORMS / "{key}" / "top.csv",
-        any_item=SHORTFORMS / "{key}" / "any_item.json",
-        remote=SHORTFORMS / "{key}" / "remote.json",
+        directory("results/store/shortform/shortform_demo/{key}"),
     log:
-        LOGS / "shortform_analyse" / "{key}.log",
-    conda:
-        ENVIRONMENT
+        "results/logs/shortform_demo/{key}.log",
+    run:
+        run_step(DemoRatings, wildcards, log, threads)
+
+
+rule shortform_search:
+    """Score every subset of the items, search again inside each fold, and validate the best forms."""
+    input:
+        tables=made_by("shortform_demo"),
+    output:
+        directory("results/store/shortform/shortform_search/{key}"),
+    log:
+        "results/logs/shortform_search/{key}.log",
     threads: 8
-    params:
-        job=shortform,
-    script:
-        "../scripts/shortform_analyse.py"
+    run:
+        run_step(Search, wildcards, log, threads)
 
 
 rule shortform_stability:
     """Repeat the search in bootstrap samples of participants."""
     input:
-        lambda _: ancient(shortform.to_generate()),
+        tables=made_by("shortform_demo"),
     output:
-        SHORTFORMS / "{key}" / "stability.json",
+        "results/store/shortform/shortform_stability/{key}.json",
     log:
-        LOGS / "shortform_stability" / "{key}.log",
-    conda:
-        ENVIRONMENT
+        "results/logs/shortform_stability/{key}.log",
     threads: 4
-    params:
-        job=shortform,
-    script:
-        "../scripts/shortform_stability.py"
+    run:
+        run_step(Stability, wildcards, log, threads)
 
 
 rule shortform_spearman:
-    """Compute Spearman's correlation for one shard of all the subsets."""
+    """Compute Spearman's correlation for one shard of all the subsets. It runs only with `spearman_shards`."""
     input:
-        lambda _: ancient(shortform.to_generate()),
+        tables=made_by("shortform_demo"),
     output:
-        SHORTFORMS / "{key}" / "spearman-{shard,[0-9]+}.npz",
+        "results/store/shortform/shortform_spearman/{key}.npz",
     log:
-        LOGS / "shortform_spearman" / "{key}-{shard}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    params:
-        job=shortform,
-    script:
-        "../scripts/shortform_spearman.py"
+        "results/logs/shortform_spearman/{key}.log",
+    run:
+        run_step(SpearmanShard, wildcards, log, threads)
 
 
 rule shortform_section:
-    """Gather the results, and draw the report's section."""
+    """Gather the results into analysis.json, and draw the report's section."""
     input:
-        tables=lambda _: ancient(shortform.to_generate()),
-        analysis=lambda _: shortform.stored("analysis.json") or [],
-        stability=lambda _: shortform.stability(),
-        shards=lambda _: shortform.shards(),
+        search=made_by("shortform_search"),
+        stability=made_by("shortform_stability"),
+        shards=made_by("shortform_spearman"),
     output:
-        section=SHORTFORMS / "{key}" / "section.json",
-        results=SHORTFORMS / "{key}" / "all.json",
+        directory("results/store/shortform/shortform_section/{key}"),
     log:
-        LOGS / "shortform_section" / "{key}.log",
-    conda:
-        ENVIRONMENT
-    params:
-        job=shortform,
-    script:
-        "../scripts/shortform_section.py"
+        "results/logs/shortform_section/{key}.log",
+    run:
+        run_step(ShortFormSection, wildcards, log, threads)

@@ -23,6 +23,7 @@ from pdscope.analyses.shortform.search import (
 from pdscope.analyses.shortform.settings import SearchOptions
 from pdscope.core.errors import InputError
 from pdscope.core.progress import Progress
+from pdscope.core.threads import one_blas_thread
 
 FEWEST_PEOPLE = 3
 BRIEF = 3  # seconds of one core for a search that an interruption may wait for
@@ -82,6 +83,7 @@ def best_forms(
     return forms
 
 
+@one_blas_thread()
 def stability(
     problem: SearchProblem,
     samples: int,
