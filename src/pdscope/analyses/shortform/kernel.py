@@ -207,7 +207,7 @@ def _above_zero(
 
     Frank-Wolfe steps descend the relaxation in which items may be taken in part. At each step the tangent
     plane, at its cheapest corner, is a floor under every subset. On entry, `value` is the constant, and
-    the work holds each item's cost and Mx at the starting point, whose x'Mx is `quadratic`.
+    `work` holds each item's cost and Mx at the starting point, whose x'Mx is `quadratic`.
     """
     left, picked = len(own), work.picked[:more]
     first = len(work.cost) - left
@@ -288,7 +288,7 @@ def walk(
 ) -> tuple[int, int]:
     """Score the runs that begin at positions [start, stop), with either `sums` or `free`.
 
-    Returns the position reached, which is short of `stop` if the work filled, and the number reported.
+    Returns the position reached, which is short of `stop` if `work` filled up, and the number reported.
     """
     path, held, histogram = work.path, work.held, work.histogram
     suffixes = len(tree.suffix_quota)

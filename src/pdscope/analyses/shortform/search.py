@@ -78,7 +78,7 @@ def require_feasible(space: Space, weights: Weights) -> None:
         raise InputError(
             f"Choosing {space.choose} of {len(space.candidates)} items means {space.span:,} subsets, which "
             f"could take one core {duration(hours)}. Shorten the form, force the items you are sure of "
-            "(include), or cutoff those you would not use (exclude)."
+            "(include), or bar those you would not use (exclude)."
         )
 
 

@@ -20,7 +20,7 @@ from pdscope.core.errors import InputError
 BLOCK = 4096  # subsets
 MOST_LEVELS = 255  # of one item, for a sum to be ranked by counting
 SECONDS_A_ROW = {True: 5e-10, False: 1.5e-7}  # for one subset, by counting or by sorting
-BUDGET_S = 5  # of one core for the best subsets, and again for the sample
+BUDGET_S = 5  # of one core, for the best subsets, and again for the sample
 
 
 class Spearman:
