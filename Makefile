@@ -20,7 +20,7 @@ report: $(READY)
 test: $(READY)
 	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-# Installs from a wheel and from git, and checks every kind of change against a clean run.
+# Installs from git, and checks every kind of change against a clean run.
 test-slow: $(READY)
 	$(RUN) pytest -m slow
 
@@ -29,7 +29,7 @@ test-slurm: $(READY)
 	$(RUN) tests/workflow/with-slurm pytest tests/workflow/test_slurm.py
 
 lint: $(READY)
-	$(RUN) ruff check . && ruff format --check . && mypy
+	$(RUN) ruff check . && ruff format --check . && mypy && lint-imports
 	$(RUN) snakefmt --check Snakefile workflow && snakemake --lint
 
 venv: $(READY)

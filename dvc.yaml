@@ -1,19 +1,77 @@
-# DVC keeps the versions; Snakemake decides what is stale. It can see what a list of `deps` cannot:
-# videos wherever the sheet points, and the installed code. So DVC always asks, and the answer is quick.
-# Outputs persist, since each stored file has its key in its path and is never taken for another.
+# DVC keeps the versions, and Snakemake does each stage's work. A list of `deps` can see neither the installed
+# code nor videos wherever the sheet points. So the first stage, which is quick, always runs: it writes a
+# fingerprint of each other stage's data, settings and code. Outputs persist, since a stored file has its key
+# in its path and is never taken for another.
 stages:
-  report:
-    cmd: snakemake results/report.html --profile profiles/${profile}
+  fingerprint:
+    meta: {study_version: 2}
+    cmd: pdscope fingerprint
     always_changed: true
     params:
       - params.yaml:
     outs:
-      - results/store: {persist: true}  # poses, tracks, crops, folds, models, searches and statistics
+      - results/store/fingerprints
+      - results/store/inputs  # the sheet that was used, and the name and hash of every input file
+      - results/inputs.json: {persist: true, cache: false}  # the hashes alone, for git
+
+  measurement:
+    cmd: snakemake measurement --profile profiles/${profile}
+    params: [measurement]
+    deps:
+      - results/store/fingerprints/measurement
+    outs:
+      - results/store/measurement: {persist: true}
       - results/measurements.csv: {persist: true}
       - results/pages: {persist: true}
+
+  poses:
+    cmd: snakemake all_poses --profile profiles/${profile}
+    deps:
+      - results/store/fingerprints/poses
+    outs:
+      - results/store/poses: {persist: true}
+
+  severity:
+    cmd: snakemake severity --profile profiles/${profile}
+    params: [severity]
+    deps:
+      - results/store/fingerprints/severity
+      - results/measurements.csv
+      - results/store/poses
+    outs:
+      - results/store/severity: {persist: true}
       - results/severity: {persist: true}
+
+  tremor_type:
+    cmd: snakemake tremor_type --profile profiles/${profile}
+    params: [tremor_type]
+    deps:
+      - results/store/fingerprints/tremor_type
+      - results/store/poses
+    outs:
+      - results/store/tremor_type: {persist: true}
       - results/tremor_type: {persist: true}
+
+  shortform:
+    cmd: snakemake shortform --profile profiles/${profile}
+    params: [shortform]
+    deps:
+      - results/store/fingerprints/shortform
+    outs:
+      - results/store/shortform: {persist: true}
       - results/shortform: {persist: true}
+
+  report:
+    cmd: snakemake results/report.html --profile profiles/${profile}
+    params: [report]
+    deps:
+      - results/store/fingerprints/report
+      - results/measurements.csv
+      - results/severity
+      - results/tremor_type
+      - results/shortform
+    outs:
+      - results/store/report: {persist: true}
       - results/plots: {persist: true}
       - results/report.html: {persist: true}
     metrics:

@@ -11,3 +11,6 @@ ignore-incomplete: true
 nolock: true
 
 scheduler: greedy
+
+# A rule's `run` only starts a process or copies a file, so it needs no Snakemake of its own.
+force-use-threads: true

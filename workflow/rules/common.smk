@@ -1,16 +1,18 @@
+# What joins the rules to the study's plan. This is the only file that uses Snakemake's internals, which is why
+# pyproject.toml pins Snakemake's minor version.
+import os
 import re
 import sys
-from pathlib import Path
+from functools import cache
 
 from snakemake.settings.enums import RerunTrigger
 from snakemake.utils import available_cpu_count
 
 from pdscope.core.errors import InputError
-from pdscope.study import files, run
-from pdscope.study.batches import BATCHES
-from pdscope.study.files import LOGS, PROJECT, RESULTS, SCRATCH, STORE
-from pdscope.study.keys import code_key, key, libraries
-from pdscope.study.plan import COHORTS, DEMO_COHORTS, JOBS
+from pdscope.study.batches import Batches
+from pdscope.study.files import JOBS
+from pdscope.study.publish import publish
+from pdscope.study.run import Run
 
 
 def or_exit(action, *arguments):
@@ -21,6 +23,117 @@ def or_exit(action, *arguments):
         sys.exit(f"error: {error}")
 
 
+# A cluster job parses these files again. It plans nothing, since its steps are in its own file.
+study_run = or_exit(Run, config) if workflow.is_main_process else None
+PUBLISHED = study_run.plan.published if study_run else {}
+
+if (
+    study_run and os.environ.get("DVC_STAGE", "report") == "report"
+):  # not in every stage
+    for note in study_run.notes():
+        logger.warning(f"note: {note}")
+
+
+wildcard_constraints:
+    key="[0-9a-f]{20}",
+
+
+onstart:
+    or_exit(study_run.claim_folder)
+    or_exit(study_run.write_jobs, batches())
+
+
+def made_by(*rule_names):
+    """An input function: the products of these rules that a job reads."""
+
+    def inputs(wildcards):
+        if study_run is None:
+            return []
+        if wildcards.key not in study_run.plan.steps:
+            raise WorkflowError(f"no step of this study has the key {wildcards.key}")
+        job = batches().job(study_run.plan.steps[wildcards.key])
+        upstream = [
+            each
+            for step in job
+            for each in step.upstream.values()
+            if each.rule in rule_names
+        ]
+        return files_of(upstream, needed=batches().is_due(job[-1]))
+
+    return inputs
+
+
+def run_step(step, wildcards, log, threads):
+    """Run a job in a process of its own, in the environment whose versions are in the keys."""
+    python, job = sys.executable, JOBS / f"{wildcards.key}.json"
+    step_class = f"{step.__module__}:{step.__name__}"
+    shell("{python:q} -m pdscope.study.job {step_class} {job} {threads} 2> {log:q}")
+
+
+def stage(name):
+    """An input function: every product of one of DVC's stages, and the files that it publishes."""
+
+    def inputs(_):
+        analysis = study_run.plan.analyses.get(name)
+        names = analysis.published if analysis else []
+        return [*files_of(list(study_run.plan.steps_of(name))), *results(names)]
+
+    return inputs
+
+
+def stored(name):
+    """The products of which results/NAME is a copy. Its job runs whenever the content differs."""
+    if study_run is None:
+        return []
+    if not is_current(name):
+        workflow.dag.forcefiles.add(f"results/{name}")
+    return files_of([each.step for each in study_run.plan.products_behind(name)])
+
+
+def stored_copy(wildcards):
+    return stored(wildcards.name)
+
+
+def stored_report(_):
+    return stored("report.html")
+
+
+def linked_from_report(_):
+    """Everything else that is published. The report comes last, and so shows that the rest is whole."""
+    others = [name for name in PUBLISHED if name != "report.html"]
+    if all(map(is_current, others)):
+        return ignore_mtime(results(others))
+    workflow.dag.forcefiles.add("results/report.html")
+    return results(others)
+
+
+def published_names(folders):
+    """A pattern for the published folders, or for the files. A folder's name has no suffix."""
+    names = [name for name in PUBLISHED if PUBLISHED[name] is not None]
+    chosen = [name for name in names if ("." not in name) == folders]
+    return "|".join(re.escape(name) for name in chosen if name != "report.html") or "$^"
+
+
+def results(names):
+    return [f"results/{name}" for name in names if PUBLISHED[name] is not None]
+
+
+def files_of(steps, needed=True):
+    """The outputs of the jobs that have yet to run these steps, and some of the products that exist."""
+    due = (
+        batches().outputs(steps)
+        if needed or not only_missing_files_start_jobs()
+        else []
+    )
+    return [*due, *ignore_mtime(batches().examples(steps))]
+
+
+def ignore_mtime(paths):
+    """A keyed file is right if it exists, so its timestamp need start no job."""
+    return list(map(ancient, paths)) if only_missing_files_start_jobs() else paths
+
+
+@cache
 def only_missing_files_start_jobs():
     """Once a job has any other reason to run, Snakemake overlooks whatever follows it by an `ancient` input."""
     asked = workflow.dag_settings
@@ -28,109 +141,14 @@ def only_missing_files_start_jobs():
     return not forced and workflow.rerun_triggers == {RerunTrigger.MTIME}
 
 
-def settled(path):
-    """A keyed file is right if it exists, so its timestamp need start no job."""
-    if callable(path):  # Snakemake asks again for each path that it gives
-        return path
-    described = str(path).startswith((f"{JOBS}/", f"{BATCHES}/"))
-    stored = (
-        str(path).startswith(f"{STORE}/")
-        and workflow.dag is not None
-        and only_missing_files_start_jobs()
+@cache
+def is_current(name):
+    return study_run.is_current(name)
+
+
+@cache
+def batches():
+    cores = (
+        min(workflow.cores or 1, available_cpu_count()) if workflow.local_exec else 1
     )
-    return flag(path, "ancient" if described or stored else "timed")
-
-
-study = (
-    or_exit(run.open_study, config)
-    if workflow.is_main_process
-    else run.inherited_study()
-)
-settings = study.settings
-ENVIRONMENT = str(PROJECT / "envs" / "pdscope.yaml")
-
-# Each analysis adds functions that give its keyed paths. They are called only when a job is planned.
-SECTIONS = {}  # name: its section.json, in the report's order
-PUBLISHED = {}  # name under results/: the stored file of which it is a copy
-PUBLISHED_FOLDERS = {}  # the same, for folders
-
-
-inputflags:
-    settled,
-
-
-wildcard_constraints:
-    key="[0-9a-f]{20}",
-    batch="[0-9]+-[0-9a-f]{20}",
-
-
-onstart:
-    global folder_lock
-    folder_lock = or_exit(run.claim_folder)
-
-
-onsuccess:
-    files.remove(BATCHES)
-
-
-def planned_study():
-    """The study, once its sheet exists."""
-    if settings.is_demo and not study.sheet_path.exists():
-        checkpoints.demo_cohort.get(key=study.sheet_path.parent.name)
-    if not workflow.is_main_process:
-        or_exit(run.require_planned_data, study)
-    return study
-
-
-def made(paths):
-    """The input for a job that reads these per-recording files: the batches that have yet to make them."""
-    here = workflow.is_main_process and workflow.local_exec
-    cores = min(workflow.cores, available_cpu_count()) if here else 1
-    return study.steps.awaited(paths, cores)
-
-
-def stored_pages():
-    return {each.page_name: each.page for each in planned_study().planned}
-
-
-def stored_sections():
-    return [section() for section in SECTIONS.values()]
-
-
-def stored_report():
-    """The folder of the report, its metrics and its plots' data."""
-    code = code_key(".", "scripts/report.py"), libraries()
-    return STORE / "report" / key(stored_sections(), settings.of_results(), code)
-
-
-def stored_as(name):
-    return (PUBLISHED | PUBLISHED_FOLDERS)[name]()
-
-
-def published_files():
-    """What lies beside the report in this study."""
-    names = [name for name in PUBLISHED | PUBLISHED_FOLDERS if stored_as(name)]
-    return [RESULTS / name for name in (*names, "pages")]
-
-
-def withdrawn_files():
-    """What an earlier run has published, but this study does not have."""
-    return [
-        RESULTS / name
-        for name in PUBLISHED
-        if not stored_as(name) and (RESULTS / name).exists()
-    ]
-
-
-def copy_stamp(name):
-    """The input that has results/NAME copied again, unless it is equal to what is stored."""
-    return files.stamp(name, lambda: files.is_copy(stored_as(name), RESULTS / name))
-
-
-def report_is_current():
-    complete = (
-        all(path.exists() for path in published_files()) and not withdrawn_files()
-    )
-    return complete and files.is_copy(
-        stored_report() / "report.html", RESULTS / "report.html"
-    )
+    return Batches(cores, {forced.name for forced in workflow.dag.forcerules})

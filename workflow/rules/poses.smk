@@ -1,59 +1,91 @@
-from pdscope.study.poses import ALPHAPOSE, KEPT_VIDEOS, PASSING_VIDEOS
+# The subject's pose in every frame, from any estimator (docs/poses.md, docs/magnification.md).
+from pdscope.study.steps.poses import (
+    AlphaPose,
+    MagnifiedPoses,
+    Magnify,
+    MagnifyTemporarily,
+    Poses,
+    ReadPoses,
+)
 
-KEEP = settings.tremor_type.keep_magnified
-MAGNIFIED = (KEPT_VIDEOS if KEEP else PASSING_VIDEOS) / "{key}.mp4"
+
+rule all_poses:
+    """The poses from original videos, which severity and tremor type share."""
+    input:
+        stage("poses"),
 
 
-wildcard_constraints:
-    shown="original|[0-9a-f]{20}",
-
-
-# Find the subject's pose in every frame of each video, which is magnified on the way if asked.
-use rule track as poses with:
+rule poses:
+    """Run MediaPipe Pose on every frame of each video. Up to 16 videos share a job."""
+    input:
+        video=made_by("demo_cohort"),
     output:
-        touch(BATCHES / "{batch}.poses"),
+        "results/store/poses/poses/{key}.npz",
     log:
-        LOGS / "poses" / "{batch}.log",
+        "results/logs/poses/{key}.log",
+    priority: 1
+    run:
+        run_step(Poses, wildcards, log, threads)
 
 
-# Read the pose files that the sheet names, or that AlphaPose wrote.
-use rule track as read_poses with:
+rule magnified_poses:
+    """Magnify each video in memory, and run MediaPipe Pose on every frame. Up to 16 videos share a job."""
+    input:
+        video=made_by("demo_cohort"),
     output:
-        touch(BATCHES / "{batch}.read_poses"),
+        "results/store/tremor_type/magnified_poses/{key}.npz",
     log:
-        LOGS / "read_poses" / "{batch}.log",
+        "results/logs/magnified_poses/{key}.log",
+    priority: 1
+    run:
+        run_step(MagnifiedPoses, wildcards, log, threads)
 
 
 rule magnify:
-    """Write one whole video magnified, for AlphaPose or to be kept."""
+    """Write a whole video magnified, with `tremor_type.keep_magnified`."""
     input:
-        job=ancient(JOBS / "{key}.json"),
+        video=made_by("demo_cohort"),
     output:
-        MAGNIFIED if KEEP else temp(MAGNIFIED),
+        "results/store/tremor_type/magnify/{key}.mp4",
     log:
-        LOGS / "magnify" / "{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    script:
-        "../scripts/magnify.py"
+        "results/logs/magnify/{key}.log",
+    run:
+        run_step(Magnify, wildcards, log, threads)
+
+
+rule magnify_temporarily:
+    """Write a whole video magnified, until AlphaPose has read it."""
+    input:
+        video=made_by("demo_cohort"),
+    output:
+        temp("results/store/temporary/magnify_temporarily/{key}.mp4"),
+    log:
+        "results/logs/magnify_temporarily/{key}.log",
+    run:
+        run_step(MagnifyTemporarily, wildcards, log, threads)
 
 
 rule alphapose:
     """Run the user's AlphaPose, with the Python of its own environment, on an original or magnified video."""
     input:
-        job=ancient(JOBS / "{key}.json"),
-        magnified=lambda wildcards: (
-            []
-            if wildcards.shown == "original"
-            else ancient(MAGNIFIED.with_stem(wildcards.shown))
-        ),
+        video=made_by("demo_cohort", "magnify", "magnify_temporarily"),
     output:
-        ALPHAPOSE / "{shown}-{key}.json",
+        "results/store/tremor_type/alphapose/{key}.json",
     log:
-        LOGS / "alphapose" / "{shown}-{key}.log",
-    conda:
-        ENVIRONMENT
+        "results/logs/alphapose/{key}.log",
     threads: 4
-    script:
-        "../scripts/alphapose.py"
+    run:
+        run_step(AlphaPose, wildcards, log, threads)
+
+
+rule read_poses:
+    """Read the pose files that AlphaPose wrote, or that the sheet names. Up to 16 recordings share a job."""
+    input:
+        file=made_by("alphapose"),
+        video=made_by("demo_cohort"),
+    output:
+        "results/store/tremor_type/read_poses/{key}.npz",
+    log:
+        "results/logs/read_poses/{key}.log",
+    run:
+        run_step(ReadPoses, wildcards, log, threads)

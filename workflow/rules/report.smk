@@ -1,72 +1,53 @@
-PUBLISHED["metrics.json"] = lambda: stored_report() / "metrics.json"
-PUBLISHED_FOLDERS["plots"] = lambda: stored_report() / "plots"
-
-# By way of a draft, so that nothing half-written is seen. A shell starts 30 times as fast as a script.
-COPY = (
-    f"draft=$(mktemp -d {SCRATCH}/{files.DRAFT}XXXXXX) && "
-    "cp -R {input.stored:q} $draft/copy 2> {log:q} && mv $draft/copy {output:q} && rmdir $draft"
-)
-WITHDRAW_AND_COPY = f"rm -f {{params.withdrawn:q}} && {COPY}"
+# The report, and the copies of stored products under the names by which users know them.
+from pdscope.study.steps.report import Assemble
 
 
 rule assemble:
     """Put the sections together as one page, their metrics as one file, and their plots' data as one folder."""
     input:
-        sections=lambda _: stored_sections(),
+        sections=made_by(
+            "cohort", "severity_section", "tremor_type_sections", "shortform_section"
+        ),
     output:
-        report=STORE / "report" / "{key}" / "report.html",
-        metrics=STORE / "report" / "{key}" / "metrics.json",
-        plots=directory(STORE / "report" / "{key}" / "plots"),
+        directory("results/store/report/assemble/{key}"),
     log:
-        LOGS / "assemble" / "{key}.log",
+        "results/logs/assemble/{key}.log",
     localrule: True
-    conda:
-        ENVIRONMENT
-    params:
-        settings=settings,
-    script:
-        "../scripts/report.py"
+    run:
+        run_step(Assemble, wildcards, log, threads)
 
 
 rule publish:
-    """Copy a result from under its key to the name by which users know it."""
+    """Copy a table, a model or the metrics out of the store, unless the copy is already equal."""
     input:
-        stored=lambda wildcards: stored_as(wildcards.name),
-        stamp=lambda wildcards: copy_stamp(wildcards.name),
+        stored_copy,
     output:
-        RESULTS / "{name}",
+        "results/{name}",
     log:
-        LOGS / "publish" / "{name}.log",
+        "results/logs/publish/{name}.log",
     wildcard_constraints:
-        name="|".join(map(re.escape, PUBLISHED)),
+        name=published_names(folders=False),
     localrule: True
-    conda:
-        ENVIRONMENT
-    shell:
-        COPY
+    run:
+        publish(wildcards.name)
 
 
 use rule publish as publish_folder with:
     output:
-        directory(RESULTS / "{name}"),
+        directory("results/{name}"),
     wildcard_constraints:
-        name="|".join(map(re.escape, PUBLISHED_FOLDERS)),
+        name=published_names(folders=True),
 
 
 rule publish_report:
-    """Publish the report after all that it links to, and withdraw what the study no longer has."""
+    """Copy the report, after all that it links to."""
     input:
-        lambda _: (ancient if report_is_current() else list)(published_files()),
-        stored=lambda _: stored_report() / "report.html",
-        stamp=lambda _: files.stamp("report.html", report_is_current),
+        report=stored_report,
+        linked=linked_from_report,
     output:
-        RESULTS / "report.html",
+        "results/report.html",
     log:
-        LOGS / "publish" / "report.log",
+        "results/logs/publish/report.log",
     localrule: True
-    conda:
-        ENVIRONMENT
-    params:
-        withdrawn=lambda _: withdrawn_files(),
-    shell:
-        WITHDRAW_AND_COPY
+    run:
+        publish("report.html")

@@ -1,111 +1,99 @@
-from pdscope.analyses.severity.plan import SEVERITY, SeverityPlan
-from pdscope.analyses.severity.settings import LEARNERS
-
-severity = SeverityPlan(lambda: planned_study())
-
-SECTIONS["severity"] = lambda: severity.section
-PUBLISHED["severity/statistics.json"] = lambda: severity.analysis / "statistics.json"
-PUBLISHED["severity/predictions.csv"] = lambda: severity.result("predictions.csv")
-PUBLISHED["severity/review.csv"] = lambda: severity.result("review.csv", "conv_lstm")
-PUBLISHED |= {
-    f"severity/{model}.safetensors": lambda model=model: severity.result(
-        f"{model}.safetensors", model
-    )
-    for model in LEARNERS
-}
+# Tremor severity, learnt from the clinician's ratings, after Duque-Quiceno et al. 2024 (docs/severity.md).
+from pdscope.study.steps.severity import (
+    Crop,
+    SeverityBaseline,
+    SeverityFolds,
+    SeveritySection,
+    SeverityStatistics,
+    SeverityTrain,
+)
 
 
-# Cut a 32 x 32 clip of each hand out of each video.
-use rule track as severity_crop with:
+rule severity:
+    """results/severity/."""
+    input:
+        stage("severity"),
+
+
+rule severity_crop:
+    """Cut a 32 x 32 clip of each hand out of each video. Up to 16 videos share a job."""
+    input:
+        tracks=made_by("track"),
+        video=made_by("demo_cohort"),
     output:
-        touch(BATCHES / "{batch}.severity_crop"),
+        "results/store/severity/severity_crop/{key}.safetensors",
     log:
-        LOGS / "severity_crop" / "{batch}.log",
+        "results/logs/severity_crop/{key}.log",
+    priority: 1
+    run:
+        run_step(Crop, wildcards, log, threads)
 
 
 rule severity_folds:
     """Split the rated participants into stratified folds, and by site."""
     input:
-        job=lambda _: ancient(severity.job),
+        videos=made_by("demo_cohort"),
     output:
-        folds=SEVERITY / "folds" / "{key}.json",
+        "results/store/severity/severity_folds/{key}.json",
     log:
-        LOGS / "severity_folds" / "{key}.log",
+        "results/logs/severity_folds/{key}.log",
     localrule: True
-    conda:
-        ENVIRONMENT
-    script:
-        "../scripts/severity_folds.py"
+    run:
+        run_step(SeverityFolds, wildcards, log, threads)
 
 
 rule severity_train:
-    """Train the Conv-LSTM for one fold. Its model is saved beside its answers."""
+    """Train a network, such as the Conv-LSTM, on one fold, and predict the participants that it left out."""
     input:
-        job=lambda _: ancient(severity.job),
-        folds=lambda _: severity.folds,
-        clips=lambda _: made(severity.inputs("conv_lstm")),
+        folds=made_by("severity_folds"),
+        clips=made_by("severity_crop"),
+        others=made_by("measure", "poses", "track"),
     output:
-        answers=SEVERITY / "conv_lstm" / "{key}" / "{fold}.json",
+        directory("results/store/severity/severity_train/{key}"),
     log:
-        LOGS / "severity_train" / "{key}-{fold}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    script:
-        "../scripts/severity_train.py"
+        "results/logs/severity_train/{key}.log",
+    run:
+        run_step(SeverityTrain, wildcards, log, threads)
 
 
 rule severity_baseline:
-    """Fit the random forest or the ordinal model for every fold."""
+    """The same for a quick model, such as the random forest or the ordinal model, on all folds in turn."""
     input:
-        job=lambda _: ancient(severity.job),
-        folds=lambda _: severity.folds,
-        stored=lambda wildcards: made(severity.inputs(wildcards.model)),
+        folds=made_by("severity_folds"),
+        findings=made_by("measure"),
+        poses=made_by("poses"),
+        others=made_by("severity_crop", "track"),
     output:
-        answers=SEVERITY / "{model,random_forest|ordinal}" / "{key}" / "all.json",
+        directory("results/store/severity/severity_baseline/{key}"),
     log:
-        LOGS / "severity_baseline" / "{model}-{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    script:
-        "../scripts/severity_baseline.py"
+        "results/logs/severity_baseline/{key}.log",
+    run:
+        run_step(SeverityBaseline, wildcards, log, threads)
 
 
-rule severity_analyse:
-    """Pool the folds into statistics, a table of predictions, a review list and the finished models."""
+rule severity_statistics:
+    """Pool the folds into statistics, predictions.csv, review.csv and the finished models."""
     input:
-        job=lambda _: ancient(severity.job),
-        evidence=lambda _: made(severity.evidence()),
+        folds=made_by("severity_folds"),
+        predictions=made_by("severity_train", "severity_baseline"),
+        findings=made_by("measure"),
+        poses=made_by("poses"),
     output:
-        expand(
-            SEVERITY / "analysis" / "{{key}}" / "{model}.safetensors", model=LEARNERS
-        ),
-        SEVERITY / "analysis" / "{key}" / "predictions.csv",
-        SEVERITY / "analysis" / "{key}" / "review.csv",
-        statistics=SEVERITY / "analysis" / "{key}" / "statistics.json",
+        directory("results/store/severity/severity_statistics/{key}"),
     log:
-        LOGS / "severity_analyse" / "{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    params:
-        folds=lambda _: severity.folds,
-        answers=lambda _: severity.answers,
-    script:
-        "../scripts/severity_analyse.py"
+        "results/logs/severity_statistics/{key}.log",
+    run:
+        run_step(SeverityStatistics, wildcards, log, threads)
 
 
 rule severity_section:
     """Draw the report's section."""
     input:
-        statistics=lambda _: severity.analysis / "statistics.json",
+        statistics=made_by("severity_statistics"),
     output:
-        section=SEVERITY / "section" / "{key}.json",
+        "results/store/severity/severity_section/{key}.json",
     log:
-        LOGS / "severity_section" / "{key}.log",
+        "results/logs/severity_section/{key}.log",
     localrule: True
-    conda:
-        ENVIRONMENT
-    script:
-        "../scripts/severity_section.py"
+    run:
+        run_step(SeveritySection, wildcards, log, threads)

@@ -1,54 +1,93 @@
-from pdscope.analyses.tremor_type.plan import TREMOR_TYPES, TremorTypeStudy
-
-tremor_type = TremorTypeStudy(study)
-tremor_type_report = lambda: planned_study() and tremor_type.report
-tremor_type_inputs = lambda wildcards: planned_study() and made(
-    tremor_type.inputs(wildcards.key)
+# Tremor type and level, learnt from poses, after Zhang et al. 2024 (docs/tremor-type.md).
+from pdscope.study.steps.tremor_type import (
+    TypeClips,
+    TypeFolds,
+    TypeFrequencies,
+    TypeSections,
+    TypeStatistics,
+    TypeTrain,
 )
 
-SECTIONS["tremor_type"] = lambda: tremor_type_report() / "tremor_type.json"
-SECTIONS["tremor_level"] = lambda: tremor_type_report() / "tremor_level.json"
-PUBLISHED_FOLDERS["tremor_type"] = lambda: tremor_type_report() / "published"
 
-for note in tremor_type.notes() if workflow.is_main_process else []:
-    logger.warning(f"note: {note}")
-
-
-rule tremor_type_model:
-    """Cross-validate one model on the two tasks of type, or of level. Finished folds outlive an interruption."""
+rule tremor_type:
+    """results/tremor_type/."""
     input:
-        poses=tremor_type_inputs,
-        job=ancient(JOBS / "{key}.json"),
+        stage("tremor_type"),
+
+
+rule tremor_type_clips:
+    """Cut all labelled recordings' poses into clips, in the form that a model takes."""
+    input:
+        poses=made_by("magnified_poses", "poses", "read_poses"),
     output:
-        TREMOR_TYPES / "models" / "{key}" / "results.json",
+        directory("results/store/tremor_type/tremor_type_clips/{key}"),
     log:
-        LOGS / "tremor_type_model" / "{key}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1 if settings.is_demo else 16
-    params:
-        kind="ModelJob",
-    script:
-        "../scripts/tremor_type.py"
+        "results/logs/tremor_type_clips/{key}.log",
+    run:
+        run_step(TypeClips, wildcards, log, threads)
 
 
-use rule tremor_type_model as tremor_type_frequencies with:
+rule tremor_type_folds:
+    """Split the participants for one of the four targets: leave one out, or stratified folds."""
+    input:
+        made_by(),
     output:
-        TREMOR_TYPES / "frequencies" / "{key}.json",
+        "results/store/tremor_type/tremor_type_folds/{key}.json",
     log:
-        LOGS / "tremor_type_frequencies" / "{key}.log",
-    threads: 1
-    params:
-        kind="FrequencyJob",
+        "results/logs/tremor_type_folds/{key}.log",
+    localrule: True
+    run:
+        run_step(TypeFolds, wildcards, log, threads)
 
 
-use rule tremor_type_model as tremor_type_sections with:
+rule tremor_type_train:
+    """Train one model on one fold, and predict those left out. Folds that take only seconds share a job."""
+    input:
+        clips=made_by("tremor_type_clips"),
+        folds=made_by("tremor_type_folds"),
     output:
-        TREMOR_TYPES / "report" / "{key}" / "tremor_type.json",
-        TREMOR_TYPES / "report" / "{key}" / "tremor_level.json",
-        directory(TREMOR_TYPES / "report" / "{key}" / "published"),
+        directory("results/store/tremor_type/tremor_type_train/{key}"),
     log:
-        LOGS / "tremor_type_sections" / "{key}.log",
-    threads: 1
-    params:
-        kind="ReportJob",
+        "results/logs/tremor_type_train/{key}.log",
+    run:
+        run_step(TypeTrain, wildcards, log, threads)
+
+
+rule tremor_type_statistics:
+    """Pool the folds into scores, predictions.csv and the finished models."""
+    input:
+        predictions=made_by("tremor_type_train"),
+        clips=made_by("tremor_type_clips"),
+        kept_videos=made_by("magnify"),
+    output:
+        directory("results/store/tremor_type/tremor_type_statistics/{key}"),
+    log:
+        "results/logs/tremor_type_statistics/{key}.log",
+    run:
+        run_step(TypeStatistics, wildcards, log, threads)
+
+
+rule tremor_type_frequencies:
+    """Compare each estimator's tremor frequency with an accelerometer's, or with the demo's truth."""
+    input:
+        poses=made_by("magnified_poses", "poses", "read_poses"),
+        truth=made_by("demo_cohort"),
+    output:
+        "results/store/tremor_type/tremor_type_frequencies/{key}.json",
+    log:
+        "results/logs/tremor_type_frequencies/{key}.log",
+    run:
+        run_step(TypeFrequencies, wildcards, log, threads)
+
+
+rule tremor_type_sections:
+    """Draw the report's sections on type and on level."""
+    input:
+        statistics=made_by("tremor_type_statistics"),
+        frequencies=made_by("tremor_type_frequencies"),
+    output:
+        directory("results/store/tremor_type/tremor_type_sections/{key}"),
+    log:
+        "results/logs/tremor_type_sections/{key}.log",
+    run:
+        run_step(TypeSections, wildcards, log, threads)

@@ -1,114 +1,88 @@
-"""Apply any trained model to a video."""
+"""Apply a trained model to a new video."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
-import numpy as np
-from pydantic import BaseModel
-
+from pdscope.analyses.severity import predict as severity
+from pdscope.analyses.tremor_type import predict as tremor_type
 from pdscope.core.errors import InputError, Unmeasurable
-from pdscope.models.bundle import GENERATED, Bundle, Card
-from pdscope.tremor.options import MeasurementSettings, RecordingOptions
-from pdscope.tremor.result import Assessment, Status
+from pdscope.models.bundle import Bundle, Card, Prediction
+from pdscope.tremor.assess import TrackedVideo
+from pdscope.tremor.options import RecordingOptions
 
 if TYPE_CHECKING:
-    from pdscope.tracking.tracks import Tracks
+    import pandas as pd
 
-# Each module has `predict(bundle, case) -> dict[str, Prediction]`, by side or under "video".
-STUDIES = {
-    "severity": "pdscope.analyses.severity.predict",
-    "tremor_type": "pdscope.analyses.tremor_type.predict",
+# By a card's `study`. Each gives a prediction for each side, or one under "video".
+PREDICTORS: dict[str, Callable[[Bundle, TrackedVideo], dict[str, Prediction]]] = {
+    "severity": severity.predict,
+    "tremor_type": tremor_type.predict,
 }
+GENERATED = "This model was trained on generated data. It says nothing about real patients."
 
 
-@dataclass
-class Case:
-    """A video to be judged. Its hands are tracked only if a model asks, and then only once."""
-
-    video: Path
-    options: RecordingOptions
-    threads: int
-    progress: Callable[[float], None] = lambda share: None
-
-    @property
-    def tracks(self) -> "Tracks":
-        if isinstance(self._tracked, str):
-            raise Unmeasurable(self._tracked)
-        return self._tracked
-
-    def assess(self, settings: MeasurementSettings | None = None) -> Assessment:
-        """What `tremor.assess` gives, from the same tracks that a model uses."""
-        from pdscope.tremor.measure import measure
-
-        if isinstance(self._tracked, str):
-            return Assessment.failure(str(self.video), self._tracked)
-        return measure(self._tracked, str(self.video), self.options, settings or MeasurementSettings())
-
-    @cached_property
-    def _tracked(self) -> "Tracks | str":
-        from pdscope.tracking.track import track
-
-        try:
-            return track(self.video, self.options, self.threads, self.progress)
-        except InputError as error:
-            return str(error)
-
-
-class Prediction(BaseModel):
-    """A model's answer for one hand or one video. Where there is none, `reason` says why."""
-
-    status: Status
-    reason: str | None = None
-    label: str | None = None
-    probabilities: dict[str, float] | None = None
-
-    @classmethod
-    def of(cls, classes: Sequence[str], probabilities: np.ndarray, label: int | None = None) -> Self:
-        """An answer with the likeliest class as its label, unless another is given."""
-        if np.shape(probabilities) != (len(classes),) or not np.isfinite(probabilities).all():
-            raise InputError("the model is damaged: it does not give a probability for each of its classes")
-        chosen = int(np.argmax(probabilities)) if label is None else label
-        shares = {name: round(float(share), 4) for name, share in zip(classes, probabilities, strict=True)}
-        return cls(status="ok", label=classes[chosen], probabilities=shares)
-
-    @classmethod
-    def failure(cls, reason: str) -> Self:
-        return cls(status="failed", reason=reason)
-
-
-class Verdict(Card):
+class ModelOutput(Card):
     """A model's predictions for a video, which never travel without its card."""
 
     warnings: list[str]
     predictions: dict[str, Prediction]
 
-    @property
-    def record(self) -> str:
-        """Its held-out scores, in words."""
-        scores = [
-            f"{name.replace('_', ' ')} {round(value, 2):g}"
-            for name, value in self.scores.items()
-            if value is not None
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each hand, or one for the video, with a column `p_CLASS` for each probability."""
+        import pandas as pd
+
+        rows = [
+            {"of": name, **each.model_dump(exclude={"probabilities"}), "generated": self.generated}
+            | {f"p_{label}": (each.probabilities or {}).get(label, float("nan")) for label in self.classes}
+            for name, each in self.predictions.items()
         ]
-        return ", ".join(scores) or "none could be computed"
+        return pd.DataFrame(rows)
 
 
-def apply_model(bundle: Bundle, case: Case) -> Verdict:
-    """What a model makes of a video. One that it cannot use gives a failed prediction, with the reason."""
-    card = bundle.card
-    if card.study not in STUDIES:
-        raise InputError(f"this pdscope cannot apply a model of the study {card.study!r}: upgrade to use it")
-    warnings = [GENERATED] if card.generated else []
-    if (task := card.preprocessing.get("task")) and str(task).lower() != case.options.task.lower():
-        warnings.append(f"This model was trained on the {task} task, not on {case.options.task}.")
-    try:
-        if not case.video.is_file():
-            raise Unmeasurable("there is no such file")
-        predictions = import_module(STUDIES[card.study]).predict(bundle, case)
-    except Unmeasurable as reason:
-        predictions = {"video": Prediction.failure(str(reason))}
-    return Verdict(**card.model_dump(), warnings=warnings, predictions=predictions)
+@dataclass(frozen=True)
+class Model:
+    """A trained model, as `load_model` gives it. Its `card` says what it predicts, and how well."""
+
+    bundle: Bundle
+
+    @property
+    def card(self) -> Card:
+        return self.bundle.card
+
+    def predict(
+        self, video: Path | str, options: RecordingOptions | None = None, *, threads: int | None = None
+    ) -> ModelOutput:
+        """Prepare a video as the training videos were, and apply the model to it.
+
+        The arguments are those of `assess`. A video that cannot be used gives a failed prediction.
+        """
+        return self.apply(TrackedVideo(video, options or RecordingOptions(), threads))
+
+    def apply(self, video: TrackedVideo) -> ModelOutput:
+        """The same, from tracks that an assessment can share."""
+        card = self.card
+        warnings = [GENERATED] if card.generated else []
+        if (task := card.preprocessing.get("task")) and str(task).lower() != video.options.task.lower():
+            warnings.append(f"This model was trained on the {task} task, not on {video.options.task}.")
+        try:
+            if not video.path.is_file():
+                raise Unmeasurable("there is no such file")
+            predictions = PREDICTORS[card.study](self.bundle, video)
+        except Unmeasurable as reason:
+            predictions = {"video": Prediction.failure(reason)}
+        return ModelOutput(**card.model_dump(), warnings=warnings, predictions=predictions)
+
+
+def load_model(path: Path | str) -> Model:
+    """Read a .safetensors file that a study wrote. It holds no code, and nothing is unpickled.
+
+    Raises InputError if it is missing or damaged, or was written by a later pdscope.
+    """
+    bundle = Bundle.load(Path(path))
+    if bundle.card.study not in PREDICTORS:
+        raise InputError(
+            f"this pdscope cannot apply a model of the study {bundle.card.study!r}: upgrade to use it"
+        )
+    return Model(bundle)

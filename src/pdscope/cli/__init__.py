@@ -3,9 +3,11 @@
 import atexit
 import gc
 import sys
+from typing import Annotated
 
 import typer
 
+import pdscope
 from pdscope.cli import assess, importers, magnify, shortform, study
 from pdscope.core.errors import InputError
 from pdscope.study.system import missing_library
@@ -21,8 +23,23 @@ app.add_typer(shortform.app, name="shortform")
 app.command()(assess.assess)
 app.command()(magnify.magnify)
 app.add_typer(importers.app, name="import")
-app.command()(study.init)
-app.command()(study.check)
+for command in study.init, study.check, study.upgrade, study.prune, study.fingerprint:
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"pdscope {pdscope.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

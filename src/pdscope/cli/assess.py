@@ -1,20 +1,18 @@
 """`pdscope assess`: measure videos without setting up a study."""
 
 import json
-from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import pdscope
 from pdscope.cli.options import checked
 from pdscope.core.errors import InputError
 
 if TYPE_CHECKING:
-    from pdscope.analyses.predict import Verdict
-    from pdscope.models.bundle import Bundle
-    from pdscope.tremor.options import RecordingOptions
+    from pdscope.analyses.predict import ModelOutput
     from pdscope.tremor.result import Assessment
 
 Option = typer.Option
@@ -48,48 +46,31 @@ def assess(
 ) -> None:
     """Measure each hand's tremor in Hz and cm, and rate it on the MDS-UPDRS."""
     from pdscope.cli import findings
+    from pdscope.tremor.assess import TrackedVideo
     from pdscope.tremor.options import RecordingOptions
 
     options = checked(
         RecordingOptions, start=start, end=end, task=_task(task), mirrored=mirrored, capture_fps=capture_fps,
         trunk_cm=trunk_cm, px_per_cm=px_per_cm, box=box,
     )  # fmt: skip
-    bundle = None
-    if model is not None:
-        from pdscope.models.bundle import Bundle
-
-        bundle = Bundle.load(model)
+    trained = pdscope.load_model(model) if model else None
     if out is not None:
         out.mkdir(parents=True, exist_ok=True)
     records = []
     for video, name in zip(videos, _page_names(videos), strict=True):
         with findings.progress_bar(video) as progress:
-            assessment, verdict = _judge(video, options, bundle, progress)
+            tracked = TrackedVideo(video, options, progress=progress)
+            assessment, output = tracked.assess(), trained.apply(tracked) if trained else None
         findings.show(assessment, in_full=not as_json)
-        if verdict is not None:
-            findings.show_verdict(assessment.video, verdict, in_full=not as_json)
+        if output is not None:
+            findings.show_predictions(assessment.video, output, in_full=not as_json)
         if out is not None:
-            _write_page(assessment, verdict, video, out / name, show_frame)
-        records.append(assessment.model_dump() | ({"model": verdict.model_dump()} if verdict else {}))
+            _write_page(assessment, output, video, out / name, show_frame)
+        records.append(assessment.model_dump() | ({"model": output.model_dump()} if output else {}))
     if as_json:
         print(json.dumps(records, indent=2, allow_nan=False))
     if any(record["status"] == "failed" for record in records):
         raise typer.Exit(1)
-
-
-def _judge(
-    video: Path, options: "RecordingOptions", bundle: "Bundle | None", progress: Callable[[float], None]
-) -> "tuple[Assessment, Verdict | None]":
-    if bundle is None:
-        from pdscope.tremor.assess import assess as assess_video
-
-        return assess_video(video, options, progress=progress), None
-    import cv2
-
-    from pdscope.analyses.predict import Case, apply_model
-
-    case = Case(video, options, cv2.getNumberOfCPUs(), progress)
-    return case.assess(), apply_model(bundle, case)
 
 
 def _task(typed: str) -> str:
@@ -113,7 +94,7 @@ def _page_names(videos: list[Path]) -> list[str]:
 
 
 def _write_page(
-    assessment: "Assessment", verdict: "Verdict | None", video: Path, page: Path, show_frame: bool
+    assessment: "Assessment", output: "ModelOutput | None", video: Path, page: Path, show_frame: bool
 ) -> None:
     from pdscope.report.recording import write_page
     from pdscope.video.decode import picture_at
@@ -121,5 +102,5 @@ def _write_page(
 
     evidence = assessment.evidence
     frame = picture_at(video, evidence.sketch.time_s) if show_frame and evidence else None
-    write_page(assessment, page, frame=frame, verdict=verdict, generated=is_generated(video))
+    write_page(assessment, page, frame=frame, model=output, generated=is_generated(video))
     typer.echo(f"wrote {page}", err=True)

@@ -11,7 +11,7 @@ import typer
 from pdscope.tremor.result import Assessment, HandAssessment
 
 if TYPE_CHECKING:
-    from pdscope.analyses.predict import Verdict
+    from pdscope.analyses.predict import ModelOutput
 
 
 @contextmanager
@@ -39,21 +39,21 @@ def show(assessment: Assessment, *, in_full: bool) -> None:
         typer.echo(f"warning: {assessment.video}: {warning}", err=True)
 
 
-def show_verdict(video: str, verdict: "Verdict", *, in_full: bool) -> None:
+def show_predictions(video: str, output: "ModelOutput", *, in_full: bool) -> None:
     """Print a model's probabilities if `in_full`. Failures and warnings always go to standard error."""
-    answered = {name: each for name, each in verdict.predictions.items() if each.probabilities}
+    answered = {name: each for name, each in output.predictions.items() if each.probabilities}
     if in_full and answered:
-        origin = ", trained on GENERATED data" if verdict.generated else ""
-        typer.echo(f"  model  {verdict.kind}{origin}: {verdict.predicts}")
+        origin = ", trained on GENERATED data" if output.generated else ""
+        typer.echo(f"  model  {output.kind}{origin}: {output.predicts}")
         for name, prediction in answered.items():
-            shares = ", ".join(
+            proba = ", ".join(
                 f"{label}: {share:.0%}" for label, share in (prediction.probabilities or {}).items()
             )
-            typer.echo(f"  {name:5}  predicted {prediction.label} ({shares})")
+            typer.echo(f"  {name:5}  predicted {prediction.label} ({proba})")
     failures = [
-        f"no prediction ({name}): {each.reason}" for name, each in verdict.predictions.items() if each.reason
+        f"no prediction ({name}): {each.reason}" for name, each in output.predictions.items() if each.reason
     ]
-    for warning in failures + verdict.warnings:
+    for warning in failures + output.warnings:
         typer.echo(f"warning: {video}: {warning}", err=True)
 
 

@@ -1,4 +1,4 @@
-"""`pdscope init` and `pdscope check`."""
+"""The commands that make and keep a study."""
 
 from pathlib import Path
 from typing import Annotated
@@ -32,13 +32,46 @@ def init(
 
 def check() -> None:
     """Check the study in this folder, and list every problem with its settings, sheets and files."""
-    from pdscope.analyses.shortform.job import ShortFormJob
-    from pdscope.analyses.tremor_type.plan import TremorTypeStudy
-    from pdscope.study.check import check_study, unlisted_videos
+    from pdscope.study.run import Run
 
-    study = check_study()
-    summaries = study.summary(), ShortFormJob(study.settings).summary()
-    notes = [] if study.settings.is_demo else study.sheet.notes + unlisted_videos(study)
-    for note in notes + TremorTypeStudy(study).notes():
-        typer.echo(f"note: {note}", err=True)
+    run = Run()
+    _show(run.plan.study.sheet_notes() + run.notes())
+    summaries = (analysis.summary() for analysis in run.plan.analyses.values())
     typer.echo(f"No problems: {'; '.join(filter(None, summaries))}.")
+
+
+def upgrade() -> None:
+    """Bring the files of the study in this folder up to date, and keep your edits."""
+    from pdscope.study.upgrade import upgrade_study
+
+    changed = upgrade_study()
+    typer.echo(f"Updated {', '.join(map(str, changed))}." if changed else "The study is up to date.")
+
+
+def prune(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what would be deleted.")] = False,
+) -> None:
+    """Delete the stored products of earlier settings, data and code, trained models included."""
+    from pdscope.study.plan import Plan
+    from pdscope.study.store import prune_store
+
+    sizes = prune_store(Plan.checked().products, dry_run)
+    for path in sizes if dry_run else ():
+        typer.echo(path)
+    done = "Would delete" if dry_run else "Deleted"
+    typer.echo(f"{done} {len(sizes):,} product(s), {sum(sizes.values()) / 1e6:,.1f} MB.")
+
+
+def fingerprint() -> None:
+    """Record the study's inputs and each stage's keys. This is the first stage of `dvc repro`."""
+    from pdscope.study.run import Run
+
+    run = Run()
+    _show(run.notes())
+    run.claim_folder()
+    run.write_fingerprints()
+
+
+def _show(notes: list[str]) -> None:
+    for note in notes:
+        typer.echo(f"note: {note}", err=True)

@@ -10,10 +10,13 @@ TEMPORARY = ".draft-"
 
 
 @contextmanager
-def atomic_write(path: Path) -> Iterator[Path]:
-    """A temporary path to write a file or folder to, which is renamed to `path` unless an error is raised."""
+def atomic_write(path: Path, within: Path | None = None) -> Iterator[Path]:
+    """A temporary path to write a file or folder to, which is renamed to `path` unless an error is raised.
+
+    It lies beside `path`, or `within` another folder of the same file system.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    tmp_path = path.with_name(f"{TEMPORARY}{secrets.token_hex(4)}-{path.name}")
+    tmp_path = (within or path.parent) / f"{TEMPORARY}{secrets.token_hex(4)}-{path.name}"
     try:
         yield tmp_path
         tmp_path.replace(path)

@@ -1,1 +1,1 @@
-"""Networks, baselines, and what they share: folds, one training loop and one stored form."""
+"""Networks and classical models, and what they share: one Estimator, folds, training and model files."""

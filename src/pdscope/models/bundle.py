@@ -2,10 +2,11 @@
 
 import json
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -16,7 +17,6 @@ from pdscope.core.errors import InputError
 from pdscope.core.files import atomic_write
 
 FORMAT_VERSION = 1
-GENERATED = "This model was trained on generated data. It says nothing about real patients."
 
 Weights = dict[str, np.ndarray]
 
@@ -25,14 +25,34 @@ class Card(BaseModel):
     """What a model is, how its input is prepared, and what it has shown. It names no participant."""
 
     version: int = FORMAT_VERSION
-    study: str  # which study's code applies it: a key of `apply.STUDIES`
-    kind: str  # which of that study's models
+    study: str  # the analysis that trained it, and applies it
+    kind: str  # its name in that analysis's table of models
     predicts: str  # in a few words
     classes: list[str] = Field(min_length=2)  # in the order of its probabilities
     preprocessing: dict[str, Any] = {}
     scores: dict[str, float | None] = {}  # on participants who were held out
     trained_on: str  # one sentence
     generated: bool
+
+
+class Prediction(BaseModel):
+    """A model's answer for one hand or one video. Where there is none, `reason` says why."""
+
+    status: Literal["ok", "failed"]
+    reason: str | None = None
+    label: str | None = None
+    probabilities: dict[str, float] | None = None
+
+    @classmethod
+    def of(cls, classes: Sequence[str], proba: np.ndarray, label: int) -> Self:
+        if np.shape(proba) != (len(classes),) or not np.isfinite(proba).all():
+            raise InputError("the model is damaged: it does not give a probability for each of its classes")
+        rounded = {name: round(float(value), 4) for name, value in zip(classes, proba, strict=True)}
+        return cls(status="ok", label=classes[label], probabilities=rounded)
+
+    @classmethod
+    def failure(cls, reason: object) -> Self:
+        return cls(status="failed", reason=str(reason))
 
 
 @dataclass(frozen=True)
@@ -50,8 +70,8 @@ class Bundle:
         }
         card = json.loads(self.card.model_dump_json())
         notes = json.dumps(card | {"checksum": _checksum(card, arrays)})
-        with atomic_write(Path(path)) as draft:
-            draft.write_bytes(save(arrays, {"pdscope": notes}))
+        with atomic_write(Path(path)) as tmp_path:
+            tmp_path.write_bytes(save(arrays, {"pdscope": notes}))
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -74,6 +94,15 @@ class Bundle:
             return cls(Card.model_validate(card), [members[number] for number in range(len(members))])
         except (SafetensorError, AttributeError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} is damaged, or is not a pdscope model") from error
+
+
+@contextmanager
+def trusting_the_model() -> Iterator[None]:
+    """For code that only a model file's own contents can make fail."""
+    try:
+        yield
+    except (LookupError, RuntimeError, TypeError, ValueError) as error:
+        raise InputError("the model is damaged: its weights or preprocessing do not fit its kind") from error
 
 
 def _checksum(card: dict[str, Any], arrays: Weights) -> int:

@@ -8,12 +8,12 @@ import numpy as np
 
 from pdscope.core.errors import InputError
 
-Column = Sequence | np.ndarray  # one value for each example
+Column = Sequence | np.ndarray  # one value for each sample
 
 
 @dataclass(frozen=True)
 class Fold:
-    """Who is learnt from, who steers the schedule and picks the epoch, and who is only predicted."""
+    """The training, validation and test participants of one fold."""
 
     name: str
     train: tuple[str, ...]
@@ -26,7 +26,7 @@ class Fold:
             raise ValueError(f"fold {self.name} has a participant in two of its parts")
 
     def rows(self, participants: Column) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The indices of the examples to train on, to validate on and to test on."""
+        """The indices of the samples to train on, to validate on and to test on."""
         parts = (self.train, self.validation, self.test)
         train, validation, test = (np.flatnonzero(np.isin(participants, part)) for part in parts)
         return train, validation, test
@@ -35,7 +35,7 @@ class Fold:
 def grouped_folds(
     labels: Column, participants: Column, count: int = 5, seed: int = 0, *, validate: bool = True
 ) -> list[Fold]:
-    """Stratified folds. Each split is tested once, the next one validates, and the rest train."""
+    """Stratified group k-fold. Each split is tested once, the next one validates, and the rest train."""
     splits = _splits(labels, participants, count, seed)
     everyone = _people(participants)
     folds = []

@@ -8,14 +8,13 @@ import pandas as pd
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from pdscope.analyses.cohort.comparisons import RATINGS, SIZE, SMALLEST_CM
+from pdscope.analyses.cohort.comparisons import RATINGS, SIZE, SMALLEST_CM, rating_counts
 from pdscope.core.signal import BAND_HZ
-from pdscope.report.figures import linked_dots, new_figure, svg
-from pdscope.report.html import BLUE, GREEN, GREY, INK, PINK, SIDE_COLOURS, SKY, YELLOW
+from pdscope.report.figures import confusion_matrix, linked_dots, new_figure, svg
+from pdscope.report.html import GREEN, GREY, INK, PINK, SIDE_COLOURS, SKY, YELLOW
 from pdscope.tremor.rating import THRESHOLDS_CM
 
 _CROWD = 400  # dots or lines
@@ -43,7 +42,11 @@ def size_by_task(hands: pd.DataFrame) -> Markup:
 def left_against_right(pairs: pd.DataFrame) -> Markup:
     figure, axes = new_figure()
     left, right = pairs[f"{SIZE}_left"], pairs[f"{SIZE}_right"]
-    tips = pairs.label + left.map(": left {:.2f} cm".format) + right.map(", right {:.2f} cm".format)
+    tips = (
+        pairs.apply(_label, axis=1)
+        + left.map(": left {:.2f} cm".format)
+        + right.map(", right {:.2f} cm".format)
+    )
     _dots(
         axes, pairs.assign(tip=tips, tremor=pairs.tremor_left | pairs.tremor_right), left, right, pairs.task
     )
@@ -83,14 +86,8 @@ def size_by_clinician(hands: pd.DataFrame) -> Markup:
 
 def confusion(hands: pd.DataFrame) -> Markup:
     figure, axes = new_figure()
-    counts = pd.crosstab(hands.rating, hands.clinician_rating).reindex(RATINGS, columns=RATINGS, fill_value=0)
-    most, shades = counts.to_numpy().max(), LinearSegmentedColormap.from_list("shades", ["#f5f7f9", BLUE])
-    axes.pcolormesh(RATINGS, RATINGS, counts, cmap=shades, vmin=0, edgecolors="white", linewidth=2)
-    for (y, x), count in np.ndenumerate(counts):
-        if count:
-            axes.text(x, y, count, ha="center", va="center", color="white" if count > 0.6 * most else INK)
-    axes.set(xlabel="Clinician's rating", ylabel="Measured rating", xticks=RATINGS, yticks=RATINGS)
-    axes.grid(False)
+    confusion_matrix(axes, rating_counts(hands), RATINGS)
+    axes.set(xlabel="Measured rating", ylabel="Clinician's rating")
     return svg(figure)
 
 
@@ -120,23 +117,27 @@ def _dots(
     """A colour and a shape for each group. Rows without tremor are hollow."""
     style["s"] = 34 if len(rows) < _CROWD else 12
     x, y = (values.clip(SMALLEST_CM) if SIZE in str(values.name) else values for values in (x, y))
+    tips = rows.tip if "tip" in rows else pd.Series(map(_tip, rows.itertuples()), rows.index)
     for name, colour, marker in zip(sorted(groups.unique()), cycle(_GROUP_COLOURS), cycle("osD^vPX")):
         colour = SIDE_COLOURS[name] if groups.name == "hand" else colour
         axes.scatter([], [], color=colour, marker=marker, s=26, label=name)
         hollow = {"facecolors": "white", "edgecolors": colour, "linewidths": 1}
-        for tremor, look in (False, hollow), (True, {"facecolors": colour}):
+        for tremor, look in (False, hollow | style), (True, {"facecolors": colour} | style):
             chosen = (groups == name) & (rows.tremor == tremor)
             if chosen.any():
                 linked_dots(
-                    axes,
-                    x[chosen],
-                    y[chosen],
-                    rows.page[chosen],
-                    rows.tip[chosen],
-                    marker=marker,
-                    **look,
-                    **style,
+                    axes, x[chosen], y[chosen], rows.page[chosen], tips[chosen], marker=marker, **look
                 )
+
+
+def _label(hand: Any) -> str:
+    return f"{hand.participant}, {hand.task}" + (f", visit {hand.visit}" if hand.visit else "")
+
+
+def _tip(hand: Any) -> str:
+    """The words that a dot shows under the pointer."""
+    rhythm = f" at {hand.frequency_hz:.1f} Hz" if pd.notna(hand.frequency_hz) else ""
+    return f"{_label(hand)}, {hand.hand} hand: {hand.peak_amplitude_cm:.2f} cm{rhythm}"
 
 
 def _spread(rows: pd.DataFrame) -> pd.Series:

@@ -7,15 +7,18 @@ from itertools import groupby
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 from cycler import cycler
 from markupsafe import Markup, escape
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from pdscope.report.html import FAINT, GREY, INK, PALETTE
 
 HALF, FULL = (4.8, 3.5), (9.6, 3.5)  # inches: half the page's width, and all of it
+_SHADES = LinearSegmentedColormap.from_list("shades", ["#f5f7f9", "#5aa2cd", "#00466e"])
 _DOT = re.compile(r'<a xlink:href="([^"#]*)#([0-9a-f]*)"[^>]*>\s*<([^>]*?) style="([^"]*)"/>\s*</a>\s*')
 
 matplotlib.style.use(
@@ -57,6 +60,20 @@ def linked_dots(
     dots = axes.scatter(x, y, clip_on=False, in_layout=False, **style)  # browsers clip each dot slowly
     dots.set_urls([f"{link}#{tip.encode().hex()}" for link, tip in zip(links, tips, strict=True)])
     return dots
+
+
+def confusion_matrix(axes: Axes, counts: Any, classes: Sequence[object]) -> None:
+    """Counts with the true classes as rows, each shaded by its share of the row."""
+    shares, places = counts / np.maximum(np.sum(counts, 1, keepdims=True), 1), range(len(classes))
+    axes.pcolormesh(places, places, shares, cmap=_SHADES, vmin=0, vmax=1, edgecolors="white", linewidth=2)
+    for (y, x), count in np.ndenumerate(counts):
+        if count:
+            axes.text(x, y, count, ha="center", va="center", color="white" if shares[y, x] > 0.6 else INK)
+    axes.set(xticks=places, yticks=places, xticklabels=classes, yticklabels=classes)
+    axes.set(aspect=1, ylim=(len(classes) - 0.5, -0.5))
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    axes.grid(False)
 
 
 def svg(figure: Figure) -> Markup:

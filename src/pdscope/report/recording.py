@@ -31,12 +31,12 @@ def write_page(
     details: Mapping[str, str] | None = None,
     generated: bool = False,
     report: str | None = None,
-    verdict: BaseModel | None = None,
+    model: BaseModel | None = None,
 ) -> None:
     """Write a self-contained page. It holds no pixel of the video, unless `frame` (upright RGB) is given.
 
     `details` are facts to list under the title, and `report` is a link back to the study's report.
-    `verdict` is a trained model's, from `models.apply`.
+    `model` is a trained model's output.
     """
     evidence = assessment.evidence
     page = render(
@@ -48,7 +48,7 @@ def write_page(
         details=details or {},
         generated=generated,
         report=report,
-        verdict=verdict,
+        model=model,
     )
     write_text(path, page)
 

@@ -27,11 +27,6 @@ class Section(BaseModel):
     body: str = ""  # HTML from `html.render`
     metrics: dict[str, Any] = {}  # no timings and no participant data; NaN becomes null
     plots: dict[str, list[dict[str, Any]]] = {}  # rows for each of its plots in dvc.yaml; no participant data
-    sources: dict[str, str] = {}  # the data behind it, as name: digest
 
     def save(self, path: Path | str) -> None:
         write_text(path, self.model_dump_json())
-
-    @classmethod
-    def load(cls, path: Path | str) -> "Section":
-        return cls.model_validate_json(Path(path).read_bytes())

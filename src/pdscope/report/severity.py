@@ -3,75 +3,78 @@
 from statistics import fmean
 from typing import Any
 
-from pdscope.analyses.severity.settings import NAMES, SeveritySettings
+from pdscope.analyses.severity.models import MODELS, ConvLstmTraining
+from pdscope.analyses.severity.results import ModelStatistics, Statistics
+from pdscope.evaluation.agreement import Agreement
 from pdscope.evaluation.bootstrap import FEWEST_PARTICIPANTS
 from pdscope.evaluation.embedding import FEWEST_IN_CLASS, FEWEST_POINTS
 from pdscope.evaluation.roc import FEWEST_NEGATIVES
-from pdscope.report.html import counted, number, render
+from pdscope.report.html import counted, interval, p_value, render
 from pdscope.report.section import Finding, Section
-
-Json = dict[str, Any]
 
 _TITLE = "Tremor severity"
 _NO_INTERVAL = "too few or too alike for an interval"
 _NOT_THE_PAPERS = {"batch_size", "seed", "device", "inputs", "precision"}  # the paper gives no value
+_FEWEST = {
+    "people": FEWEST_PARTICIPANTS,
+    "negatives": FEWEST_NEGATIVES,
+    "points": FEWEST_POINTS,
+    "in_class": FEWEST_IN_CLASS,
+}
 
 
-def severity_section(statistics: Json) -> Section:
-    if statistics["needs"]:
-        return Section(name="severity", title=_TITLE, needs=statistics["needs"])
-    models, classes = statistics["models"], statistics["classes"]
-    scored = {model: found for model, found in models.items() if "pooled" in found and found["hands"]}
-    groups = {
-        part: {m: found for m, found in scored.items() if found.get(part)} for part in ("roc", "treatment")
-    }
+def severity_section(s: Statistics) -> Section:
+    if s.needs:
+        return Section(name="severity", title=_TITLE, needs=s.needs)
+    from pdscope.report import severity_figures as draw  # a study without ratings is spared Matplotlib
+
+    scored = {model: found for model, found in s.models.items() if found.pooled and found.hands}
+    pooled = {model: found.pooled for model, found in scored.items() if found.pooled}
+    stating = {model: found for model, found in scored.items() if found.roc}
+    treated = {model: found for model, found in scored.items() if found.treatment}
+    sides = {model: f.asymmetry.confusion for model, f in scored.items() if f.asymmetry and f.asymmetry.count}
     cuts = [
-        f"{', '.join(classes[:cut])} against {', '.join(classes[cut:])}" for cut in range(1, len(classes))
+        f"{', '.join(s.classes[:cut])} against {', '.join(s.classes[cut:])}"
+        for cut in range(1, len(s.classes))
     ]
-    body = render(
-        "severity.html",
-        s=statistics,
-        scored=scored,
-        stating=groups["roc"],
-        treated=groups["treatment"],
-        cuts=cuts,
-        plots=_plots(statistics, scored, groups["roc"], groups["treatment"], cuts),
-        departures=_departures(statistics["settings"]),
-        names=NAMES,
-        interval=_interval,
-        p_value=lambda p: "< 0.0001" if p is not None and p < 1e-4 else number(p, 4),
-        fewest={
-            "people": FEWEST_PARTICIPANTS,
-            "negatives": FEWEST_NEGATIVES,
-            "points": FEWEST_POINTS,
-            "in_class": FEWEST_IN_CLASS,
-        },
-    )
+    trained = s.models["conv_lstm"].history if "conv_lstm" in s.models else {}
+    histories = [history for fold, history in trained.items() if history and fold in s.folds]  # not by site
+    plots = {
+        "kappas": scored and draw.kappas(scored),
+        "confusions": scored
+        and draw.matrices({model: each.confusion for model, each in pooled.items()}, s.classes),
+        "roc": stating and draw.roc_curves(stating, cuts),
+        "reliability": stating and draw.reliability(stating),
+        "losses": histories and draw.losses(histories),
+        "asymmetry": sides and draw.matrices(sides, ["R < L", "R = L", "R > L"]),
+        "treatments": treated and draw.treatments(treated),
+        "embedding": s.embeddings and draw.embedding(s.embeddings[0], s.classes),
+        "visibility": len(s.visibility) > 1 and draw.visibility(s.visibility),
+    }
+    parts = {"s": s, "scored": scored, "stating": stating, "treated": treated, "cuts": cuts, "plots": plots}
+    words = {
+        "names": draw.NAMES,
+        "MODELS": MODELS,
+        "interval": interval,
+        "p_value": p_value,
+        "fewest": _FEWEST,
+    }
     return Section(
         name="severity",
         title=_TITLE,
-        generated=statistics["generated"],
+        generated=s.generated,
         findings=[
-            _finding(model, found["pooled"])
-            for model, found in scored.items()
-            if found["pooled"]["kappa"]["value"] is not None
+            _finding(draw.NAMES[m], each) for m, each in pooled.items() if each.kappa.value is not None
         ],
-        body=body,
-        metrics={model: _metrics(found) for model, found in models.items()},
-        plots=_plot_rows(statistics) if "conv_lstm" in scored else {},
+        body=render("severity.html", departures=_departures(s.settings["training"]), **parts, **words),
+        metrics={model: _metrics(found) for model, found in s.models.items()},
+        plots=_plot_rows(histories, pooled["conv_lstm"], s.classes) if "conv_lstm" in pooled else {},
     )
 
 
-def _histories(statistics: Json) -> list[list[Json]]:
-    """The network's epochs in each of the folds, without those that leave a site out."""
-    trained = statistics["models"].get("conv_lstm", {}).get("history", {})
-    return [history for fold, history in trained.items() if history and fold in statistics["folds"]]
-
-
-def _plot_rows(statistics: Json) -> dict[str, list[Json]]:
+def _plot_rows(histories: list[list[dict]], pooled: Agreement, classes: list[str]) -> dict[str, list[dict]]:
     """The network's results for `dvc plots`. A fold that has stopped keeps its last loss."""
-    classes, counts = statistics["classes"], statistics["models"]["conv_lstm"]["pooled"]["confusion"]
-    losses = [[epoch["validation_loss"] for epoch in history] for history in _histories(statistics)]
+    losses = [[epoch["validation_loss"] for epoch in history] for history in histories]
     losses = [each for each in losses if None not in each]
     return {
         "severity_learning": [
@@ -80,78 +83,41 @@ def _plot_rows(statistics: Json) -> dict[str, list[Json]]:
         ],
         "severity_confusion": [
             {"actual": actual, "predicted": predicted}
-            for actual, row in zip(classes, counts, strict=True)
+            for actual, row in zip(classes, pooled.confusion, strict=True)
             for predicted, count in zip(classes, row, strict=True)
             for _ in range(count)
         ],
     }
 
 
-def _plots(statistics: Json, scored: Json, stating: Json, treated: Json, cuts: list[str]) -> Json:
-    from pdscope.report import severity_figures as draw  # not for a study without ratings
-
-    classes, embeddings, tasks = statistics["classes"], statistics["embeddings"], statistics["visibility"]
-    confusions = {model: found["pooled"]["confusion"] for model, found in scored.items()}
-    sides = {m: found["asymmetry"]["confusion"] for m, found in scored.items() if found["asymmetry"]["count"]}
-    histories = _histories(statistics)
-    return {
-        "kappas": scored and draw.kappas(scored),
-        "confusions": scored and draw.matrices(confusions, classes),
-        "roc": stating and draw.roc_curves(stating, cuts),
-        "reliability": stating and draw.reliability(stating),
-        "losses": histories and draw.losses(histories),
-        "asymmetry": sides and draw.matrices(sides, ["R < L", "R = L", "R > L"]),
-        "treatments": treated and draw.treatments(treated),
-        "embedding": embeddings and draw.embedding(embeddings[0], classes),
-        "visibility": len(tasks) > 1 and draw.visibility(tasks),
-    }
-
-
-def _departures(settings: Json) -> list[str]:
+def _departures(used: dict[str, Any]) -> list[str]:
     """The training settings that are not the paper's."""
-    paper = SeveritySettings().training.model_dump(mode="json", exclude=_NOT_THE_PAPERS)
-    used = settings["training"]
     return [
         "other augmentations" if name == "augmentation" else f"{name} {used[name]} (paper: {value or 'all'})"
-        for name, value in paper.items()
+        for name, value in ConvLstmTraining().model_dump(mode="json", exclude=_NOT_THE_PAPERS).items()
         if used[name] != value
     ]
 
 
-def _interval(estimate: Json, digits: int = 2) -> str:
-    """`0.52 (0.41 to 0.60)`, or as much of it as there is."""
-    value, low, high = (
-        number(None if each is None else round(each, digits) + 0.0, digits).replace("-", "−")
-        for each in (estimate["value"], estimate["low"], estimate["high"])
-    )
-    return value if estimate["low"] is None else f"{value} ({low} to {high})"
+def _finding(title: str, pooled: Agreement) -> Finding:
+    value, _, limits = interval(pooled.kappa).partition(" ")
+    hands = counted(pooled.count, "hand")
+    detail = f"95% interval {limits.strip('()')}; {hands}" if limits else f"{hands}; {_NO_INTERVAL}"
+    return Finding(value=f"κ {value}", label=f"{title} against the clinician", detail=detail)
 
 
-def _finding(model: str, pooled: Json) -> Finding:
-    value, _, interval = _interval(pooled["kappa"]).partition(" ")
-    hands = counted(pooled["count"], "hand")
-    detail = f"95% interval {interval.strip('()')}; {hands}" if interval else f"{hands}; {_NO_INTERVAL}"
-    return Finding(value=f"κ {value}", label=f"{NAMES[model]} against the clinician", detail=detail)
-
-
-def _metrics(found: Json) -> Json:
-    metrics = {
-        "hands": found["hands"],
-        "failed": sum(found["failures"].values()),
-        "spearman": found["spearman"]["value"],
-        "kappa": None,
-        "balanced_accuracy": None,
-    }
-    if pooled := found.get("pooled"):
+def _metrics(found: ModelStatistics) -> dict[str, float | None]:
+    metrics = {"hands": found.hands, "failed": sum(found.failures.values()), "spearman": found.spearman.value}
+    metrics |= {"kappa": None, "balanced_accuracy": None}
+    if found.pooled and found.held_out and found.asymmetry:
         metrics |= {
-            "kappa": pooled["kappa"]["value"],
-            "kappa_low": pooled["kappa"]["low"],
-            "kappa_high": pooled["kappa"]["high"],
-            "balanced_accuracy": pooled["balanced_accuracy"]["value"],
-            "holdout_kappa": found["held_out"]["kappa"]["value"],
-            "asymmetry_kappa": found["asymmetry"]["kappa"]["value"],
+            "kappa": found.pooled.kappa.value,
+            "kappa_low": found.pooled.kappa.low,
+            "kappa_high": found.pooled.kappa.high,
+            "balanced_accuracy": found.pooled.balanced_accuracy.value,
+            "holdout_kappa": found.held_out.kappa.value,
+            "asymmetry_kappa": found.asymmetry.kappa.value,
         }
-    if "roc" in found:
-        metrics["brier"] = found["calibration"]["brier"]["value"]
-        metrics |= {f"auc_from_class_{cut}": each["auc"]["value"] for cut, each in enumerate(found["roc"], 1)}
-    return metrics
+    if found.calibration:
+        metrics["brier"] = found.calibration.brier.value
+    return metrics | {f"auc_from_class_{cut}": each.auc.value for cut, each in enumerate(found.roc, 1)}

@@ -8,71 +8,54 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import PercentFormatter
 
-from pdscope.analyses.tremor_type.clips import WRISTS
-from pdscope.evaluation.bootstrap import Estimate
-from pdscope.report.figures import FULL, HALF, new_figure, svg
+from pdscope.analyses.tremor_type.recipe import WRISTS
+from pdscope.analyses.tremor_type.statistics import Scores
+from pdscope.analyses.tremor_type.targets import TARGETS
+from pdscope.report.figures import FULL, HALF, confusion_matrix, new_figure, svg
 from pdscope.report.html import BLUE, FAINT, GREY, INK, ORANGE, PALETTE
 
 # A seated person who faces the reader, in `NODES` order. y runs downwards.
 SEATED = np.array(
     [(-0.82, 0.25), (-0.66, -0.2), (-0.36, -0.62), (0, -0.66), (0.36, -0.62), (0.66, -0.2), (0.82, 0.25)]
 )
-_TRAIL_FRAMES = 100
 
 
-def accuracies(panels: Mapping[str, tuple[float, dict[str, Estimate]]]) -> Markup:
-    """For each task, its chance level and each model's accuracy."""
-    names = list(dict.fromkeys(name for _, rows in panels.values() for name in rows))
+def accuracies(panels: Mapping[str, list[Scores]]) -> Markup:
+    """For each target, its chance level and each model's accuracy."""
+    names = list(dict.fromkeys(each.title for models in panels.values() for each in models))
     size = FULL[0], 0.9 + 0.3 * len(names)
     figure, grid = new_figure(size, ncols=len(panels), sharey=True, squeeze=False)
-    for axes, (title, (chance, rows)) in zip(grid[0], panels.items(), strict=True):
-        for name, accuracy in rows.items():
+    for axes, (target, models) in zip(grid[0], panels.items(), strict=True):
+        for name, accuracy in ((each.title, each.accuracy) for each in models):
             colour = (
                 ORANGE if "temporal" in name or "erdict" in name else BLUE if "published" in name else GREY
             )
             if accuracy.low is not None:
                 axes.hlines(names.index(name), accuracy.low, accuracy.high, colour, linewidth=2, alpha=0.45)
             axes.plot(accuracy.value, names.index(name), "o", color=colour, clip_on=False)
-        axes.axvline(chance, color=INK, linestyle="--", linewidth=1)
-        axes.set(title=title, xlim=(0, 1), ylim=(len(names) - 0.5, -0.5), xlabel="Accuracy")
+        axes.axvline(models[0].chance, color=INK, linestyle="--", linewidth=1)
+        axes.set(title=TARGETS[target].title, xlim=(0, 1), ylim=(len(names) - 0.5, -0.5), xlabel="Accuracy")
         axes.set_yticks(range(len(names)), names)
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         axes.grid(axis="y", visible=False)
     return svg(figure)
 
 
-def confusions(matrices: Mapping[str, np.ndarray], classes: Sequence[str]) -> Markup:
-    figure, grid = new_figure((FULL[0], 1.7 + 0.27 * len(classes)), ncols=len(matrices), squeeze=False)
-    for axes, (title, counts) in zip(grid[0], matrices.items(), strict=True):
-        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-        axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=1)
-        for (row, column), count in np.ndenumerate(counts):
-            colour = "white" if shares[row, column] > 0.55 else INK if count else GREY
-            axes.text(column + 0.5, row + 0.5, str(count), ha="center", va="center", color=colour)
-        axes.set(title=title, xlabel="Predicted", ylabel="In the sheet", ylim=(len(classes), 0), aspect=1)
-        axes.set_xticks(np.arange(len(classes)) + 0.5, classes)
-        axes.set_yticks(np.arange(len(classes)) + 0.5, classes)
-        axes.tick_params(length=0)
-        axes.spines[:].set_visible(False)
-        axes.grid(visible=False)
+def confusions(models: Sequence[Scores], classes: Sequence[str]) -> Markup:
+    figure, grid = new_figure((FULL[0], 1.7 + 0.27 * len(classes)), ncols=len(models), squeeze=False)
+    for axes, each in zip(grid[0], models, strict=True):
+        confusion_matrix(axes, each.confusion, classes)
+        axes.set(title=each.title, xlabel="Predicted", ylabel="In the sheet")
     return svg(figure)
 
 
-def attention(panels: Mapping[str, np.ndarray]) -> Markup:
+def attention(panels: Mapping[str, list[float]]) -> Markup:
     """Each node's share of attention. The posture is fixed, since arms held forward would overlap."""
     figure, grid = new_figure((FULL[0], 2.9), ncols=len(panels), squeeze=False)
     for axes, (title, shares) in zip(grid[0], panels.items(), strict=True):
         _body(axes, SEATED)
-        axes.scatter(
-            *SEATED.T,
-            s=170 + 2400 * shares,
-            c=shares,
-            cmap="Oranges",
-            vmin=0,
-            vmax=0.3,
-            edgecolors=ORANGE,
-            zorder=3,
-        )
+        style = {"c": shares, "cmap": "Oranges", "vmin": 0, "vmax": 0.3, "edgecolors": ORANGE, "zorder": 3}
+        axes.scatter(*SEATED.T, s=170 + 2400 * np.array(shares), **style)
         for (x, y), share in zip(SEATED, shares, strict=True):
             colour = "white" if share > 0.19 else INK
             axes.text(
@@ -82,15 +65,15 @@ def attention(panels: Mapping[str, np.ndarray]) -> Markup:
     return svg(figure)
 
 
-def trajectories(stretches: Mapping[str, np.ndarray], fps: float) -> Markup:
+def trajectories(stretches: Mapping[str, list], fps: float) -> Markup:
     """Each source's skeleton in every frame, overlaid, and its more restless wrist over time."""
     figure, (body, trace) = new_figure(FULL, ncols=2, width_ratios=(2, 3))
-    first = next(iter(stretches.values()))[:_TRAIL_FRAMES]
+    first = np.array(next(iter(stretches.values())))
     speeds = np.diff(first[:, WRISTS, :2], axis=0).std(axis=0)
     side, axis = np.unravel_index(speeds.argmax(), speeds.shape)
     _body(body, np.median(first[:, : len(SEATED), :2], axis=0))
     for (title, stretch), colour in zip(stretches.items(), PALETTE, strict=False):
-        places = stretch[:_TRAIL_FRAMES, : len(SEATED), :2]
+        places = np.array(stretch)[:, : len(SEATED)]
         body.add_collection(LineCollection(list(places), colors=colour, alpha=0.05, rasterized=True))
         path = (100, -100)[axis] * places[:, WRISTS[side], axis]
         trace.plot(np.arange(len(path)) / fps, path - path.mean(), color=colour, label=title, linewidth=1.2)

@@ -1,133 +1,72 @@
-"""Per-recording steps, run in batches.
+"""Steps as Snakemake's jobs, many to a job.
 
-Starting Python, MediaPipe and numba takes as long as tracking a clip, and Snakemake plans and schedules
-slowly once it has thousands of jobs. So it is told only of what the store lacks, many recordings to a job.
+Starting Python, MediaPipe and numba takes as long as tracking a clip, and Snakemake is slow once it has
+thousands of jobs. So it is told only of what the store lacks, in batches. A job is known by the key of its
+last step, whose product is the rule's output; it writes the others' products on the way.
 """
 
 import math
-import pkgutil
-import sys
-import traceback
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from pydantic import BaseModel, TypeAdapter
-
-from pdscope.core.files import write_text
-from pdscope.study.files import SCRATCH
-from pdscope.study.keys import key
-
-BATCHES = SCRATCH / "batches"
+from pdscope.study.step import Step
+from pdscope.study.store import locate
 
 
-@dataclass(eq=False)
-class _Order:
-    rule: str
-    job: BaseModel
-    reads: Sequence[Path]
-    writes: Sequence[Path]
-    needs: Sequence[Path]
-    per_batch: int
-    batch: Path | None = None
+class Batches:
+    def __init__(self, cores: int = 1, forced_rules: Collection[str] = ()) -> None:
+        self.jobs: dict[str, list[Step]] = {}
+        self._cores, self._forced_rules = cores, forced_rules
+        self._last: dict[str, Step] = {}  # by a step's key: the last step of its job
+        self._due: dict[str, bool] = {}
+        self._forced: dict[str, bool] = {}
+        self._edges: dict[str, frozenset[tuple[str, str]]] = {}
 
+    def outputs(self, steps: Iterable[Step]) -> list[Path]:
+        """The outputs of the jobs that have yet to run these steps."""
+        due = {step.key: step for step in steps if self.is_due(step)}
+        alike = defaultdict(list)
+        for key, step in due.items():
+            if key not in self._last:
+                alike[step.rule, step.batch_size].append(step)
+        for group in alike.values():
+            self._divide(group)
+        return list(dict.fromkeys(self._last[key].product.path for key in due))
 
-class _Step(BaseModel):
-    """An order, as it stands in its batch's file."""
+    def examples(self, steps: Iterable[Step]) -> list[Path]:
+        """Of those that are stored, the fewest products that still show every edge in the graph of rules."""
+        found = {self._edges_to(step): step for step in steps if not self.is_due(step)}
+        return [step.product.path for step in found.values() if step.product.path.exists()]
 
-    kind: str
-    job: str
-    reads: list[Path]
-    writes: list[Path]
+    def job(self, step: Step) -> list[Step]:
+        """The steps of the job that ends with this one. A product that is asked for by name has its own."""
+        self._last.setdefault(step.key, step)
+        return self.jobs.setdefault(step.key, [step])
 
+    def is_due(self, step: Step) -> bool:
+        if step.key not in self._due:
+            self._due[step.key] = self.is_forced(step) or not locate(step.product.path).exists()
+        return self._due[step.key]
 
-_BATCH = TypeAdapter(list[_Step])
+    def is_forced(self, step: Step) -> bool:
+        if self._forced_rules and step.key not in self._forced:
+            upstream = map(self.is_forced, step.upstream.values())
+            self._forced[step.key] = step.rule in self._forced_rules or any(upstream)
+        return self._forced.get(step.key, False)
 
+    def _edges_to(self, step: Step) -> frozenset[tuple[str, str]]:
+        if step.key not in self._edges:
+            own = frozenset((each.rule, step.rule) for each in step.upstream.values())
+            self._edges[step.key] = own.union(*map(self._edges_to, step.upstream.values()), [(step.rule, "")])
+        return self._edges[step.key]
 
-class Steps:
-    """What can be made for each recording, and the batches that make what is missing."""
-
-    def __init__(self) -> None:
-        self._orders: dict[Path, _Order] = {}
-        self._needs: dict[str, list[Path]] = {}
-
-    def __reduce__(self) -> tuple[type, tuple]:
-        return Steps, ()  # a study that is handed to a job leaves its orders behind
-
-    def order(
-        self,
-        rule: str,
-        job: BaseModel,
-        *writes: Path,
-        reads: Sequence[Path] = (),
-        after: Sequence[Path] = (),
-        per_batch: int = 16,
-    ) -> Path:
-        """Say that `job.run(*reads, *writes, threads)` makes these files, and return the first.
-
-        It also waits for `after`: files that the job knows of by itself.
-        """
-        order = _Order(rule, job, reads, writes, [*reads, *after], per_batch)
-        for path in writes:
-            self._orders.setdefault(path, order)
-        return writes[0]
-
-    def awaited(self, paths: Iterable[Path], cores: int) -> list[Path]:
-        """A rule's input, with the ordered files replaced by the batches that have yet to make them."""
-        found = {path: self._orders.get(path) for path in paths}
-        missing: dict[str, dict[_Order, None]] = defaultdict(dict)
-        for path, order in found.items():
-            if order and not order.batch and not path.exists():
-                missing[order.rule][order] = None
-        for orders in missing.values():
-            self._divide(list(orders), cores)
-        inputs = (order.batch if order else path for path, order in found.items())
-        return list(dict.fromkeys(filter(None, inputs)))
-
-    def needs(self, batch: str) -> list[Path]:
-        """The stored files that a batch needs."""
-        return self._needs.get(batch, [])
-
-    def _divide(self, orders: list[_Order], cores: int) -> None:
-        self.awaited((path for order in orders for path in order.needs), cores)
-        total = len(orders)
-        count = min(total, cores * math.ceil(total / orders[0].per_batch / cores))
+    def _divide(self, steps: list[Step]) -> None:
+        """Into equal batches, as many as fill the cores. What they read is divided first, and as a whole."""
+        self.outputs(each for step in steps for each in step.upstream.values())
+        total = len(steps)
+        count = min(total, self._cores * math.ceil(total / steps[0].batch_size / self._cores))
         for index in range(count):
-            self._write(orders[index * total // count : (index + 1) * total // count])
-
-    def _write(self, orders: list[_Order]) -> None:
-        steps = [
-            _Step(
-                kind=f"{type(order.job).__module__}:{type(order.job).__name__}",
-                job=order.job.model_dump_json(),
-                reads=list(order.reads),
-                writes=list(order.writes),
-            )
-            for order in orders
-        ]
-        text = _BATCH.dump_json(steps).decode()
-        name = f"{len(steps)}-{key(text)}"
-        write_text(BATCHES / f"{name}.json", text)
-        done = BATCHES / f"{name}.{orders[0].rule}"
-        done.unlink(missing_ok=True)  # from an earlier run, whose files have gone since
-        self._needs[name] = [path for order in orders for path in order.needs]
-        for order in orders:
-            order.batch = done
-
-
-def run_batch(path: Path | str, threads: int) -> None:
-    """Make what is still missing. A step that fails stops no other, but fails the batch in the end."""
-    failures = 0
-    for step in _BATCH.validate_json(Path(path).read_bytes()):
-        if all(each.exists() for each in step.writes):
-            continue
-        print(f"Making {step.writes[0]}: {step.job}", file=sys.stderr, flush=True)
-        try:
-            job = pkgutil.resolve_name(step.kind).model_validate_json(step.job)
-            job.run(*step.reads, *step.writes, threads)
-        except Exception:
-            traceback.print_exc()
-            failures += 1
-    if failures:
-        sys.exit(f"{failures} of this batch's steps failed, and the next run will try them again")
+            batch = steps[index * total // count : (index + 1) * total // count]
+            self.jobs[batch[-1].key] = batch
+            self._last |= dict.fromkeys((step.key for step in batch), batch[-1])

@@ -1,67 +1,81 @@
-"""One run of the workflow: what its jobs inherit, and what it tidies."""
+"""What a run does to the study's folder before its first job."""
 
+import json
 import os
-from collections.abc import Mapping
-from contextlib import suppress
-from typing import Any
+from pathlib import Path
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock
 
-from pdscope.core.errors import InputError
-from pdscope.core.files import remove
-from pdscope.study.check import check_study
-from pdscope.study.files import CODE_CHANGED_NS, DRAFT, PACKAGE, SCRATCH, STORE
-from pdscope.study.keys import imported_files
-from pdscope.study.plan import Study
-from pdscope.study.settings import Settings
+from pdscope.core.digests import digest_of
+from pdscope.core.files import remove, write_text
+from pdscope.study import publish, store
+from pdscope.study.batches import Batches
+from pdscope.study.code import clear_stale_numba_cache
+from pdscope.study.files import JOBS, PACKAGE, RESULTS, STORE
+from pdscope.study.job import Job, Order
+from pdscope.study.plan import Plan
+from pdscope.study.provenance import changed_inputs, record_inputs
+from pdscope.study.steps.report import Report
+from pdscope.study.system import require_opencv
+from pdscope.study.upgrade import upgrade_notes
 
-_SETTINGS, _SOURCES = "PDSCOPE_SETTINGS", "PDSCOPE_SOURCES"
+FINGERPRINTS = STORE / "fingerprints"
+SHARED_STAGES = ("poses",)  # of steps that several analyses read
 
 # Jobs start their own threads, as many as they are given. Snakemake itself limits OpenMP and BLAS.
 _NO_POOLS = {"NUMBA_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 
 
-def open_study(overrides: Mapping[str, Any]) -> Study:
-    """The checked study. Its jobs inherit these settings, whatever becomes of params.yaml meanwhile."""
-    changed_ns = max(file.stat().st_ctime_ns for file in PACKAGE.rglob("*.py"))
-    forget_outdated_machine_code()
-    study = check_study(overrides)
-    os.environ.update(_NO_POOLS)
-    os.environ[CODE_CHANGED_NS] = str(changed_ns)
-    os.environ[_SETTINGS] = study.settings.model_dump_json()
-    os.environ[_SOURCES] = "" if study.settings.is_demo else " ".join(study.sources.values())
-    return study
+class Run:
+    """A checked study, planned. Nothing is changed until `claim_folder`."""
 
+    def __init__(self, overrides: dict | None = None) -> None:
+        self._code_changed_ns = max(file.stat().st_ctime_ns for file in PACKAGE.rglob("*.py"))
+        self.plan = Plan.checked(overrides)
+        self._sources = self.plan.analyses[Report.name].sources
+        self._lock: BaseFileLock | None = None
 
-def forget_outdated_machine_code() -> None:
-    """Numba's cache sees a change to a function's own file, but not to what it inlines from another."""
-    for index in PACKAGE.rglob("__pycache__/*.nbi"):
-        file = index.parents[1] / f"{index.name.partition('.')[0]}.py"
-        module = ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts)
-        with suppress(OSError):  # the module has gone, or the installation is not ours to change
-            changed = max(each.stat().st_mtime for each in imported_files(module).values())
-            if index.stat().st_mtime < changed:
-                index.unlink()
+    def notes(self) -> list[str]:
+        return upgrade_notes() + changed_inputs(self._sources) + self.plan.notes()
 
+    def is_current(self, name: str) -> bool:
+        """Whether results/NAME is a copy of what is planned, or is absent if nothing is."""
+        source = self._source(name)
+        return not (RESULTS / name).exists() if source is None else publish.is_current(name, source)
 
-def inherited_study() -> Study:
-    """The study as a cluster job sees it, which parses the Snakefile again. Nothing is read yet."""
-    return Study(Settings.model_validate_json(os.environ[_SETTINGS]))
+    def claim_folder(self) -> None:
+        """Lock the folder, put aside what the study no longer uses, and record its inputs."""
+        self._lock = store.lock()
+        store.arrange(self.plan.products)
+        for stage in *self.plan.analyses, *SHARED_STAGES:
+            (STORE / stage).mkdir(parents=True, exist_ok=True)
+        for name, source in self.plan.published.items():
+            if source is None:
+                remove(RESULTS / name)
+        record_inputs(self.plan.study, self._sources)
 
+    def write_fingerprints(self) -> None:
+        """For DVC: a file for each stage, which changes whenever any of the stage's keys does."""
+        for stage in *self.plan.analyses, *SHARED_STAGES:
+            write_text(
+                FINGERPRINTS / stage, f"{digest_of(sorted(s.key for s in self.plan.steps_of(stage)))}\n"
+            )
 
-def require_planned_data(study: Study) -> None:
-    """A cluster job that reads the sheet must find the one that its keys were made from."""
-    if not study.settings.is_demo and " ".join(study.sources.values()) != os.environ[_SOURCES]:
-        raise InputError(f"{study.sheet_path} or a video changed while the workflow ran; run it again")
+    def write_jobs(self, batches: Batches) -> None:
+        if self.plan.study.sheet.recordings:
+            require_opencv()
+        clear_stale_numba_cache()
+        os.environ.update(_NO_POOLS)
+        remove(JOBS)
+        for key, steps in batches.jobs.items():
+            orders = [Order.of(step, batches.is_forced(step)) for step in steps]
+            job = Job(orders=orders, code_changed_ns=self._code_changed_ns)
+            write_text(JOBS / f"{key}.json", job.model_dump_json())
+        sources = {name: self._source(name) for name in self.plan.published}
+        write_text(publish.MANIFEST, json.dumps(sources, default=Path.as_posix))
 
-
-def claim_folder() -> BaseFileLock:
-    """Keep other runs out, and delete what a killed one left. Unlike Snakemake's lock, this dies with us."""
-    lock = FileLock(SCRATCH / "run.lock")
-    try:
-        lock.acquire(timeout=0)
-    except Timeout as error:
-        raise InputError("another run is at work in this study; wait for it to end") from error
-    for draft in [*STORE.rglob(f"{DRAFT}*"), *SCRATCH.rglob(f"{DRAFT}*")]:
-        remove(draft)
-    return lock
+    def _source(self, name: str) -> publish.Source | None:
+        source = self.plan.published[name]
+        if isinstance(source, dict):
+            return {file_name: each.path for file_name, each in source.items()}
+        return source.path if source else None

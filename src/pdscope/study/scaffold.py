@@ -11,7 +11,7 @@ from pdscope.core.tables import csv_text
 from pdscope.sheet.folder import VideoFolder
 from pdscope.sheet.reader import COLUMNS
 from pdscope.study.files import PROJECT
-from pdscope.study.settings import Settings
+from pdscope.study.settings import StudySettings
 
 # The checkout is itself a study, so a new one starts from the same files.
 _COPIED = ("Snakefile", "dvc.yaml", "params.yaml", ".dvc/.gitignore")
@@ -34,6 +34,7 @@ _GITIGNORE = """\
 !/profiles/
 !/results/
 /results/*
+!/results/inputs.json
 !/results/metrics.json
 """
 
@@ -55,7 +56,7 @@ def create_study(folder: Path, *, demo: bool, sheet: Path | None = None, videos:
     if taken:
         raise InputError(f"{folder} already holds {', '.join(taken)}; choose another folder")
     if not demo:
-        usual = str(Settings().recordings)
+        usual = str(StudySettings().recordings)
         given = {
             "recordings: demo": _setting(sheet, folder) or usual,
             "videos: null": _setting(videos, folder),

@@ -2,47 +2,43 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
+from pydantic import ConfigDict, Field, NonNegativeInt, ValidationError
 from ruamel.yaml import YAML, MappingNode, YAMLError
 
-from pdscope.analyses.severity.settings import SeveritySettings
-from pdscope.analyses.shortform.settings import ShortFormSettings
-from pdscope.analyses.tremor_type.settings import TremorTypeSettings
 from pdscope.core.problems import Problem, Problems, did_you_mean, explain
-from pdscope.tremor.options import MeasurementSettings
+from pdscope.core.settings import Strict
 
-PARAMS = Path("params.yaml")
 DEMO = "demo"
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
-
-
-class DemoSettings(_Section):
+class DemoSettings(Strict):
     """The generated cohort."""
 
     seed: NonNegativeInt = 1
     participants: int = Field(default=20, ge=1)
 
 
-class RatingSettings(_Section):
+class RatingSettings(Strict):
     """The clinician's ratings in the sheet."""
 
     scale: Literal["mds-updrs", "tetras", "bain-findley"] = "mds-updrs"
 
 
-class ReportSettings(_Section):
+class ReportSettings(Strict):
     """What the report shows."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
     title: str = "Parkinson's disease study"
     show_frames: bool = False  # a frame of the video, face included, on each recording's page
 
 
-class Settings(_Section):
-    """A whole params.yaml. Its paths are relative to the study's folder."""
+class StudySettings(Strict):
+    """What all analyses share. Each adds a section of its own. Paths are relative to the study's folder."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
     version: Literal[1] = 1
     recordings: str | None = Field(default="data/recordings.csv", min_length=1)  # a sheet, or "demo"
@@ -50,10 +46,6 @@ class Settings(_Section):
     profile: str = Field(default="default", pattern=r"^[\w.-]+$")  # under profiles/, for `dvc repro`
     demo: DemoSettings = DemoSettings()
     ratings: RatingSettings = RatingSettings()
-    measurement: MeasurementSettings = MeasurementSettings()
-    severity: SeveritySettings = SeveritySettings()
-    tremor_type: TremorTypeSettings = TremorTypeSettings()
-    shortform: ShortFormSettings = ShortFormSettings()
     report: ReportSettings = ReportSettings()
 
     @property
@@ -78,25 +70,30 @@ def _without_demo(values: Any) -> Any:
     return {name: _without_demo(each) for name, each in values.items() if name != DEMO}
 
 
-def read_settings(path: Path, overrides: Mapping[str, Any] | None = None) -> tuple[Settings, list[Problem]]:
+S = TypeVar("S", bound=StudySettings)
+
+
+def read_settings(
+    path: Path, model: type[S], overrides: Mapping[str, Any] | None = None
+) -> tuple[S, list[Problem]]:
     """The settings and their faults. A faulty section has its defaults, so that checks can go on."""
     text, values = _read_yaml(path)
     values = _overlay(values, overrides or {})
     try:
-        return Settings.model_validate(values), []
+        return model.model_validate(values), []
     except ValidationError as invalid:
         errors = invalid.errors()
     problems = []
     for error in errors:
         names = [str(name) for name in error["loc"]]
         if error["type"] in {"extra_forbidden", "invalid_key"}:
-            message = f"is not a setting{did_you_mean(names[-1], _names_in(names[:-1]))}"
+            message = f"is not a setting{did_you_mean(names[-1], _names_in(model, names[:-1]))}"
         else:
             message = explain(error)
         problems.append(Problem(path, f"{'.'.join(names)}: {message}", _line_of(names, text)))
     faulty = {error["loc"][0] for error in errors}
     sound = {name: value for name, value in values.items() if name not in faulty}
-    return Settings.model_validate({"recordings": None} | sound), problems
+    return model.model_validate({"recordings": None} | sound), problems
 
 
 def _read_yaml(path: Path) -> tuple[str, dict[str, Any]]:
@@ -124,8 +121,8 @@ def _overlay(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def _names_in(section: list[str]) -> list[str]:
-    fields: Any = Settings().model_dump()
+def _names_in(model: type[StudySettings], section: list[str]) -> list[str]:
+    fields: Any = model().model_dump()
     for name in section:
         fields = fields.get(name) or {}
     return list(fields)

@@ -1,5 +1,6 @@
 """The demo cohort: who is filmed, when and how. Planning it draws nothing, and so is quick."""
 
+import csv
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
@@ -95,6 +96,15 @@ def write_truth(recordings: Iterable[GeneratedRecording], path: Path | str) -> N
 def _write_csv(rows: list[dict], path: Path | str) -> None:
     cells = ([round(v, 4) if isinstance(v, float) else v for v in row.values()] for row in rows)
     write_text(path, csv_text(list(rows[0]), cells))
+
+
+def larger_tremors(truth: Path) -> dict[str, tuple[str, float]]:
+    """The side and frequency of the larger tremor in each video, from a cohort's truth.csv."""
+    with truth.open(encoding="utf-8") as file:
+        hands = sorted(csv.DictReader(file), key=lambda hand: float(hand["amplitude_cm"]))
+    return {
+        hand["video"]: (hand["hand"], float(hand["frequency_hz"])) for hand in hands if hand["frequency_hz"]
+    }
 
 
 def _exams(number: int, held_out: bool) -> list[Exam]:

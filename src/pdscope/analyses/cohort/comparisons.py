@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pdscope.evaluation.agreement import linear_kappa
+
 RATINGS = range(5)
 FEWEST_HANDS = 10  # for a statistic of agreement
 SIZE = "peak_amplitude_cm"
@@ -61,16 +63,20 @@ def rated(hands: pd.DataFrame) -> pd.DataFrame:
     return hands.dropna(subset=["rating", "clinician_rating"])
 
 
+def rating_counts(hands: pd.DataFrame) -> np.ndarray:
+    """The confusion matrix, with a row for each of the clinician's ratings."""
+    counts = pd.crosstab(hands.clinician_rating, hands.rating)
+    return counts.reindex(RATINGS, columns=RATINGS, fill_value=0).to_numpy()
+
+
 def agreement(hands: pd.DataFrame, same_scale: bool) -> dict[str, float]:
     """How well the measurements follow the clinician. Empty where too little was rated to say."""
     if len(hands) < FEWEST_HANDS or min(hands.clinician_rating.nunique(), hands[SIZE].nunique()) < 2:
         return {}
     scores = {"hands": len(hands), "spearman": hands[SIZE].corr(hands.clinician_rating, method="spearman")}
     if same_scale:
-        from sklearn.metrics import cohen_kappa_score  # slow to import, and many studies do without
-
         clinician, measured = hands.clinician_rating.astype(int), hands.rating.astype(int)
-        scores["kappa"] = cohen_kappa_score(clinician, measured, labels=RATINGS, weights="linear")
+        scores["kappa"] = float(linear_kappa(rating_counts(hands)))
         scores["exact"] = (clinician == measured).mean()
         scores["within_one"] = ((clinician - measured).abs() <= 1).mean()
     return scores

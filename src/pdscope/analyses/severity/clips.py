@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from safetensors import safe_open
 from safetensors.numpy import save
 
+from pdscope.analyses.severity.contract import Clip
 from pdscope.analyses.severity.settings import CropSettings
-from pdscope.core.errors import InputError, Unmeasurable
+from pdscope.core.errors import Unmeasurable
 from pdscope.core.sides import SIDES, Side
 from pdscope.pose.skeleton import ARMS, HIPS, SHOULDERS, Skeleton
 from pdscope.tracking.tracks import Tracks
@@ -85,26 +85,15 @@ def save_clips(clips: Clips, path: Path) -> None:
     path.write_bytes(save(arrays, {"pdscope": json.dumps({"version": FORMAT_VERSION, "reasons": reasons})}))
 
 
-@dataclass(frozen=True)
-class StoredClip:
-    """A clip that stays on disk, so that a study's size does not show in its memory. Slice it to read it."""
+def stored_clip(path: Path, side: Side) -> Clip:
+    """A hand's clip, which stays on disk. Raises Unmeasurable if it has none."""
+    with safe_open(path, "np") as file:
+        if reason := json.loads(file.metadata()["pdscope"])["reasons"].get(side):
+            raise Unmeasurable(reason)
+        frames = file.get_slice(side).get_shape()[0]
 
-    path: Path
-    side: Side
-    frames: int
-
-    @classmethod
-    def open(cls, path: Path, side: Side) -> "StoredClip | str":
-        """A hand's clip, or why it has none."""
+    def read(stretch: slice) -> np.ndarray:
         with safe_open(path, "np") as file:
-            notes = json.loads(file.metadata()["pdscope"])
-            if notes["version"] > FORMAT_VERSION:
-                raise InputError(f"{path} was written by a later pdscope: upgrade to read it")
-            return notes["reasons"].get(side) or cls(path, side, file.get_slice(side).get_shape()[0])
+            return file.get_slice(side)[slice(*stretch.indices(frames)[:2])]
 
-    def __len__(self) -> int:
-        return self.frames
-
-    def __getitem__(self, frames: slice) -> np.ndarray:
-        with safe_open(self.path, "np") as file:
-            return file.get_slice(self.side)[slice(*frames.indices(self.frames)[:2])]
+    return Clip(frames, read)

@@ -1,9 +1,7 @@
-"""What the two classical models are told of a hand: Table 7's features of its pose, or its measurements."""
+"""The classical models' features of a hand: those of its pose in Table 7, or its measurements."""
 
 import numpy as np
-from scipy.signal import find_peaks
 
-from pdscope.analyses.severity.settings import ForestSettings
 from pdscope.core.errors import Unmeasurable
 from pdscope.core.sides import SIDES, Side
 from pdscope.pose.sequence import PoseSequence
@@ -15,7 +13,12 @@ _LEAST_CM = 0.01
 
 
 def pose_features(
-    poses: PoseSequence, side: Side, hand: HandAssessment, slowdown: float, settings: ForestSettings
+    poses: PoseSequence,
+    side: Side,
+    hand: HandAssessment,
+    slowdown: float,
+    half_width_hz: float,
+    min_seen: float,
 ) -> np.ndarray:
     """Five features each of wrist, little finger, index, thumb, shoulder and elbow, in the time assessed."""
     if hand.start_s is None or hand.end_s is None:
@@ -25,8 +28,8 @@ def pose_features(
     if during.sum() < _FEWEST_FRAMES:
         raise Unmeasurable(f"only {during.sum()} frames to judge by")
     seen = during & (poses.confidence[:, ARMS[side][:3]] > 0).all(1)
-    if seen.sum() < max(settings.min_seen * during.sum(), _FEWEST_FRAMES):
-        raise Unmeasurable(f"the pose shows the arm in fewer than {settings.min_seen:.0%} of the frames")
+    if seen.sum() < max(min_seen * during.sum(), _FEWEST_FRAMES):
+        raise Unmeasurable(f"the pose shows the arm in fewer than {min_seen:.0%} of the frames")
     body = poses.points[seen]
     spine = np.linalg.norm(body[:, SHOULDERS].mean(1) - body[:, HIPS].mean(1), axis=1).mean()
     points = np.hstack([poses.hands[seen, SIDES.index(side), :, :2], body[:, ARMS[side][:2]]]) / spine
@@ -34,11 +37,13 @@ def pose_features(
     times = poses.time_s[seen]
     nearest = np.interp(np.arange(times[0], times[-1], 1 / poses.fps), times, range(len(times))).round()
     paths = points[nearest.astype(int)].swapaxes(0, 1).astype(float)
-    return np.concatenate([path_features(path, poses.fps, settings.half_width_hz) for path in paths])
+    return np.concatenate([path_features(path, poses.fps, half_width_hz) for path in paths])
 
 
 def path_features(path: np.ndarray, fps: float, half_width_hz: float) -> list[float]:
     """Mean and 90th-percentile vertical amplitude, peak and mean frequency, and relative power."""
+    from scipy.signal import find_peaks
+
     height = path[:, 1]
     turns = np.sort(np.concatenate([find_peaks(height)[0], find_peaks(-height)[0]]))
     swings = np.abs(np.diff(height[turns])) if len(turns) > 1 else np.zeros(1)

@@ -1,100 +1,77 @@
 """A severity model's answer for a new video, by the same steps as in the workflow."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from functools import cached_property
 
 import numpy as np
 
-from pdscope.analyses.predict import Case, Prediction
-from pdscope.analyses.severity.settings import CropSettings, ForestSettings, NetworkSettings, choose
-from pdscope.core.errors import InputError, Unmeasurable
+from pdscope.analyses.severity.contract import Clip
+from pdscope.analyses.severity.models import MODELS
+from pdscope.analyses.severity.settings import CropSettings
+from pdscope.core.errors import Unmeasurable
 from pdscope.core.sides import SIDES, Side
-from pdscope.models.bundle import Bundle, state_of
+from pdscope.models.bundle import Bundle, Prediction, trusting_the_model
+from pdscope.models.estimator import saved_kind
+from pdscope.pose.sequence import PoseSequence
+from pdscope.tremor.assess import TrackedVideo
 from pdscope.tremor.options import MeasurementSettings
+from pdscope.tremor.result import HandAssessment
 
-Judge = Callable[[Side], list[np.ndarray]]  # each member's probabilities for a hand
 
-
-def predict(bundle: Bundle, case: Case) -> dict[str, Prediction]:
-    card, predictions = bundle.card, {}
-    prepare = {"conv_lstm": _conv_lstm, "random_forest": _forest, "ordinal": _ordinal}.get(card.kind)
-    if prepare is None:
-        raise InputError(
-            f"this pdscope cannot apply a severity model of the kind {card.kind!r}: upgrade to use it"
-        )
-    with _relying_on_model():
-        measurement = MeasurementSettings(**card.preprocessing["measurement"])
-    judge = prepare(bundle, case, measurement)
+def predict(bundle: Bundle, video: TrackedVideo) -> dict[str, Prediction]:
+    """Each hand's mean probabilities over the folds' models."""
+    card, kind = bundle.card, saved_kind(bundle.card.kind, MODELS)
+    with trusting_the_model():
+        recording = _NewRecording(video, card.preprocessing)
+        members = [kind(**card.preprocessing, n_classes=len(card.classes), weights=w) for w in bundle.members]
+    recording.prepare(kind.reads)
+    predictions = {}
     for side in SIDES:
         try:
-            mean = np.mean(judge(side), axis=0, dtype=float)
-            predictions[str(side)] = Prediction.of(card.classes, mean[0], int(choose(card.kind, mean)[0]))
+            X = np.array([members[0].features(recording, side)])
         except Unmeasurable as reason:
-            predictions[side] = Prediction.failure(str(reason))
+            predictions[str(side)] = Prediction.failure(reason)
+            continue
+        with trusting_the_model():
+            proba = np.mean([member.predict_proba(X) for member in members], axis=0, dtype=float)
+        predictions[side] = Prediction.of(card.classes, proba[0], int(kind.choose(proba)[0]))
     return predictions
 
 
-@contextmanager
-def _relying_on_model() -> Iterator[None]:
-    """For steps that only a model's own contents can make fail."""
-    try:
-        yield
-    except (LookupError, RuntimeError, TypeError, ValueError) as error:
-        raise InputError("the model is damaged: its weights or preprocessing do not fit its kind") from error
+class _NewRecording:
+    """The RecordingData of a video, under the settings in a model's card."""
 
+    def __init__(self, video: TrackedVideo, preprocessing: dict) -> None:
+        self._video = video
+        self._measurement = MeasurementSettings(**preprocessing["measurement"])
+        self._crop = CropSettings(**preprocessing.get("crop", {}))
 
-def _conv_lstm(bundle: Bundle, case: Case, measurement: MeasurementSettings) -> Judge:
-    import torch
+    def prepare(self, reads: tuple[str, ...]) -> None:
+        """Read the video. What fails here fails for both hands."""
+        from pdscope.analyses.severity.clips import hand_clips
+        from pdscope.pose.estimate import estimate_poses
 
-    from pdscope.analyses.severity import network
-    from pdscope.analyses.severity.clips import hand_clips
-    from pdscope.models.conv_lstm import ConvLstm
+        video = self._video
+        if "clip" in reads:
+            self._clips = hand_clips(
+                video.path, video.tracks(), video.options, self._measurement, self._crop, video.threads
+            )
+        if "poses" in reads:
+            self._poses = estimate_poses(video.path, video.options, video.threads)
 
-    torch.set_num_threads(1)  # as in the workflow, so that sums keep their order
-    steps = bundle.card.preprocessing
-    members = [ConvLstm(len(bundle.card.classes)).eval() for _ in bundle.members]
-    with _relying_on_model():
-        crop, inputs = CropSettings(**steps["crop"]), NetworkSettings(inputs=steps["inputs"]).inputs
-        for member, weights in zip(members, bundle.members, strict=True):
-            member.load_state_dict(state_of(weights))
-    clips = hand_clips(case.video, case.tracks, case.options, measurement, crop, case.threads)
+    def hand(self, side: Side) -> HandAssessment:
+        return self._hands[side]
 
-    def judge(side: Side) -> list[np.ndarray]:
-        if isinstance(clip := clips[side], str):
-            raise Unmeasurable(clip)
-        return [network.judge(member, [clip], inputs)[0] for member in members]
+    def clip(self, side: Side) -> Clip:
+        if isinstance(pixels := self._clips[side], str):
+            raise Unmeasurable(pixels)
+        return Clip(len(pixels), pixels.__getitem__)
 
-    return judge
+    def poses(self) -> PoseSequence:
+        return self._poses.unmirrored() if self._video.options.mirrored else self._poses
 
+    def slowdown(self) -> float:
+        return self._video.tracks().slowdown
 
-def _forest(bundle: Bundle, case: Case, measurement: MeasurementSettings) -> Judge:
-    from pdscope.analyses.severity.features import pose_features
-    from pdscope.models import forest
-    from pdscope.pose.estimate import estimate_poses
-
-    with _relying_on_model():
-        settings = ForestSettings(**bundle.card.preprocessing["forest"])
-    hands = case.assess(measurement).hands
-    poses = estimate_poses(case.video, case.options, case.threads)
-    poses = poses.unmirrored() if case.options.mirrored else poses
-
-    def judge(side: Side) -> list[np.ndarray]:
-        features = pose_features(poses, side, hands[side], case.tracks.slowdown, settings)
-        with _relying_on_model():
-            return [forest.probabilities(weights, features[None]) for weights in bundle.members]
-
-    return judge
-
-
-def _ordinal(bundle: Bundle, case: Case, measurement: MeasurementSettings) -> Judge:
-    from pdscope.analyses.severity.features import measured_features
-    from pdscope.models import ordinal
-
-    hands = case.assess(measurement).hands
-
-    def judge(side: Side) -> list[np.ndarray]:
-        features = measured_features(hands[side])
-        with _relying_on_model():
-            return [ordinal.probabilities(weights, features[None]) for weights in bundle.members]
-
-    return judge
+    @cached_property
+    def _hands(self) -> dict[Side, HandAssessment]:
+        return self._video.assess(self._measurement).hands

@@ -2,23 +2,22 @@
 
 from bisect import bisect_right
 from math import ceil
-from typing import Literal, Self
+from typing import Self
 
-import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
+from pdscope.analyses.severity.models import MODELS, ConvLstmTraining, ForestSettings
 from pdscope.core.settings import Strict
-from pdscope.models.settings import AugmentationSettings, TrainingSettings
-
-Model = Literal["conv_lstm", "random_forest", "measured", "ordinal"]
-MODELS: tuple[Model, ...] = ("conv_lstm", "random_forest", "measured", "ordinal")
-LEARNERS = ("conv_lstm", "random_forest", "ordinal")
-NAMES: dict[str, str] = dict(zip(MODELS, ("Conv-LSTM", "Random forest", "Measured", "Ordinal"), strict=True))
+from pdscope.models.estimator import in_table_order
+from pdscope.scales.tasks import POSTURAL
+from pdscope.tremor.options import MeasurementSettings
 
 
-def choose(model: str, probabilities: np.ndarray) -> np.ndarray:
-    """Each row's class: the likeliest, as in the paper, but the median for the ordinal model."""
-    return (probabilities.cumsum(1) < 0.5).sum(1) if model == "ordinal" else probabilities.argmax(1)
+def window_settings(settings: MeasurementSettings) -> MeasurementSettings:
+    """Only those that move the crop's time window, so that a change of the others decodes nothing."""
+    return MeasurementSettings(
+        min_held_s=settings.min_held_s, max_held_speed_cm_s=settings.max_held_speed_cm_s
+    )
 
 
 class CropSettings(Strict):
@@ -29,24 +28,7 @@ class CropSettings(Strict):
     follow_camera: bool = True
 
 
-class NetworkSettings(TrainingSettings):
-    """How the Conv-LSTM is trained."""
-
-    window_frames: int | None = Field(default=None, ge=16)  # a random stretch of each clip; None for all
-    inputs: Literal["movement", "pixels"] = "movement"
-    precision: Literal["auto", "float32"] = "auto"  # auto is bfloat16 where the hardware has it
-    augmentation: AugmentationSettings = AugmentationSettings()
-
-
-class ForestSettings(Strict):
-    """The random forest, and its features of the pose."""
-
-    trees: PositiveInt = 100
-    half_width_hz: PositiveFloat = 6.0  # of the band about the mean frequency
-    min_seen: float = Field(default=0.95, gt=0, le=1)  # the share of frames that must show the arm
-
-
-class ReducedSettings(Strict):
+class DemoTraining(Strict):
     """What the demo changes, so that it trains in minutes."""
 
     epochs: PositiveInt = 30
@@ -55,21 +37,21 @@ class ReducedSettings(Strict):
 
 
 class SeveritySettings(Strict):
-    """The whole study."""
+    """The whole analysis."""
 
-    task: str = "postural"
-    models: tuple[Model, ...] = MODELS
+    task: str = POSTURAL.name
+    models: tuple[str, ...] = tuple(MODELS)
     class_starts: tuple[PositiveFloat, ...] = Field(default=(1, 2, 3), min_length=1)
     folds: int = Field(default=5, ge=3)
     fold_seed: NonNegativeInt = 0
     leave_site_out: bool = True
     crop: CropSettings = CropSettings()
-    training: NetworkSettings = NetworkSettings()
+    training: ConvLstmTraining = ConvLstmTraining()
     forest: ForestSettings = ForestSettings()
     perplexity: PositiveFloat = 50
     exaggeration: float = Field(default=30, ge=1)
     bootstraps: int = Field(default=2000, ge=100)
-    demo: ReducedSettings = ReducedSettings()
+    demo: DemoTraining = DemoTraining()
 
     @field_validator("class_starts")
     @classmethod
@@ -80,8 +62,8 @@ class SeveritySettings(Strict):
 
     @field_validator("models")
     @classmethod
-    def _in_order(cls, models: tuple[Model, ...]) -> tuple[Model, ...]:
-        return tuple(model for model in MODELS if model in models)
+    def _in_order(cls, models: tuple[str, ...]) -> tuple[str, ...]:
+        return in_table_order(models, MODELS)
 
     @property
     def classes(self) -> list[str]:
@@ -94,6 +76,6 @@ class SeveritySettings(Strict):
         """The number of a rating's class, or -1 for no rating."""
         return -1 if rating is None else bisect_right(self.class_starts, rating)
 
-    def reduced(self) -> Self:
+    def for_demo(self) -> Self:
         """These settings with the demo's values in place."""
         return self.model_copy(update={"training": self.training.model_copy(update=dict(self.demo))})

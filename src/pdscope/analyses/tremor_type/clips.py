@@ -3,23 +3,19 @@
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from pdscope.analyses.tremor_type.settings import ClipSettings
+from pdscope.analyses.tremor_type.recipe import NODES, ClipSettings
 from pdscope.core.errors import Unmeasurable
 from pdscope.pose.sequence import PoseSequence
-from pdscope.pose.skeleton import HIPS, SHOULDERS, Joint
+from pdscope.pose.skeleton import HIPS, SHOULDERS, TRUNK_PER_SHOULDERS, Joint
 from pdscope.video.timing import NYQUIST_FPS
 
-# The paper's graph is a chain from wrist to wrist, so the hop distance of two nodes is that of their indices.
-NODES = ("right wrist", "right elbow", "right shoulder", "neck", "left shoulder", "left elbow", "left wrist")
-WRISTS = (0, 6)
-HANDS = (7, 8)  # after the nodes, a clip holds the right and the left knuckles
 _ARMS = [Joint.RIGHT_WRIST, Joint.RIGHT_ELBOW, Joint.RIGHT_SHOULDER]
 _ARMS += [Joint.LEFT_SHOULDER, Joint.LEFT_ELBOW, Joint.LEFT_WRIST]
 _KNUCKLES = {Joint.RIGHT_KNUCKLES: Joint.RIGHT_WRIST, Joint.LEFT_KNUCKLES: Joint.LEFT_WRIST}
 _LONGEST_GAP_S = 0.12  # anything longer would hide half a cycle of tremor
 
 
-def cut_clips(poses: PoseSequence, settings: ClipSettings) -> np.ndarray:
+def cut_pose_clips(poses: PoseSequence, settings: ClipSettings) -> np.ndarray:
     """(clips, frames, nodes and hands, 3): x and y in trunk lengths, and confidence. Raises Unmeasurable."""
     stretches = visible_stretches(poses, settings)
     clips = []
@@ -66,7 +62,9 @@ def _upper_body(points: np.ndarray, confidence: np.ndarray) -> np.ndarray:
     trunk = points[:, HIPS].mean(axis=1) - neck[:, :2]
     shoulders = np.median(np.hypot(*np.diff(points[:, SHOULDERS], axis=1)[:, 0].T))
     unseen = np.isnan(trunk[:, 0])  # behind a table, say
-    trunk[unseen] = (0, 1.35 * shoulders) if unseen.all() else np.median(trunk[~unseen], axis=0)
+    trunk[unseen] = (
+        (0, TRUNK_PER_SHOULDERS * shoulders) if unseen.all() else np.median(trunk[~unseen], axis=0)
+    )
     body = np.insert(joints[:, [*_ARMS, *_KNUCKLES]], NODES.index("neck"), neck, axis=1)
     origin = neck[:, :2] + 2 / 3 * trunk  # the mean of the neck and both hips
     body[..., :2] = (body[..., :2] - origin[:, None]) / max(np.median(np.hypot(*trunk.T)), shoulders, 1e-6)

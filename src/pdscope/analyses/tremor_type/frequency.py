@@ -1,13 +1,12 @@
 """The paper's check of a pose estimator: the tremor frequency at the wrist, against an accelerometer's."""
 
-import csv
 from pathlib import Path
 
 import numpy as np
 from scipy import signal
 
-from pdscope.analyses.tremor_type.clips import WRISTS, visible_stretches
-from pdscope.analyses.tremor_type.settings import ClipSettings
+from pdscope.analyses.tremor_type.clips import visible_stretches
+from pdscope.analyses.tremor_type.recipe import WRISTS, ClipSettings
 from pdscope.core.errors import InputError, Unmeasurable
 from pdscope.core.tables import column_key, read_table
 from pdscope.pose.sequence import PoseSequence
@@ -56,34 +55,30 @@ def accelerometer_frequency(path: Path, start: float = 0, end: float = np.inf) -
 def read_accelerometer(path: Path) -> tuple[np.ndarray, np.ndarray]:
     """Seconds from the start, and the axes: of TIM-Tremor's file, or a table with a column named `time`."""
     try:
-        table = (
-            read_table(path, lambda header: column_key(header) in _TIME_COLUMNS)
-            if _has_header(path)
-            else None
-        )
-        if table is None:
+        try:
             values = np.loadtxt(path, ndmin=2, encoding="utf-8-sig")
-            if values.shape[1] != _TIM_COLUMNS or len(values) < 2:
-                raise ValueError("without a header, it must have TIM-Tremor's nine columns")
-            if not np.isfinite(values[:, _TIM_AXES]).all():
-                raise ValueError("some of its values are missing")
-            return np.arange(len(values)) / _TIM_HZ, values[:, _TIM_AXES]
-        names = [column_key(name) for name in table.columns]
-        clock = next((place for place, name in enumerate(names) if name in _TIME_COLUMNS), None)
-        if clock is None or len(names) < 2 or len(table.rows) < 2:
-            raise ValueError("it needs a column named time, in seconds, and one for each axis")
-        values = np.array([[table.number(cell) for cell in row] for row in table.rows])
-        time_s = (values[:, clock] - values[0, clock]) * _TIME_COLUMNS[names[clock]]
-        if (np.diff(time_s) <= 0).any():
-            raise ValueError("its times do not increase")
-        return time_s, np.delete(values, clock, axis=1)
+        except ValueError:  # it has a header
+            return _read_timed_table(path)
+        if values.shape[1] != _TIM_COLUMNS or len(values) < 2:
+            raise ValueError("without a header, it must have TIM-Tremor's nine columns")
+        if not np.isfinite(values[:, _TIM_AXES]).all():
+            raise ValueError("some of its values are missing")
+        return np.arange(len(values)) / _TIM_HZ, values[:, _TIM_AXES]
     except (InputError, ValueError) as error:
         raise Unmeasurable(f"{path.name} cannot be read as an accelerometer's signal: {error}") from error
 
 
-def _has_header(path: Path) -> bool:
-    with path.open("rb") as file:
-        return bool(file.readline().translate(None, b"\xef\xbb\xbf0123456789+-.,;eE \t\r\n"))
+def _read_timed_table(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    table = read_table(path, lambda header: column_key(header) in _TIME_COLUMNS)
+    names = [column_key(name) for name in table.columns]
+    clock = next((place for place, name in enumerate(names) if name in _TIME_COLUMNS), None)
+    if clock is None or len(names) < 2 or len(table.rows) < 2:
+        raise ValueError("it needs a column named time, in seconds, and one for each axis")
+    values = np.array([[table.number(cell) for cell in row] for row in table.rows])
+    time_s = (values[:, clock] - values[0, clock]) * _TIME_COLUMNS[names[clock]]
+    if (np.diff(time_s) <= 0).any():
+        raise ValueError("its times do not increase")
+    return time_s, np.delete(values, clock, axis=1)
 
 
 def _spectrum(values: np.ndarray, rate: float) -> np.ndarray:
@@ -95,12 +90,3 @@ def _spectrum(values: np.ndarray, rate: float) -> np.ndarray:
 def _peaks(power: np.ndarray) -> np.ndarray:
     """The power at each local maximum, and 0 elsewhere: the slope of slower movement is no rhythm."""
     return power * np.isin(np.arange(len(power)), signal.find_peaks(power)[0])
-
-
-def generated_tremors(truth: Path) -> dict[str, tuple[str, float]]:
-    """The side and frequency of the larger tremor in each video of a generated cohort."""
-    with truth.open(encoding="utf-8") as file:
-        hands = sorted(csv.DictReader(file), key=lambda hand: float(hand["amplitude_cm"]))
-    return {
-        hand["video"]: (hand["hand"], float(hand["frequency_hz"])) for hand in hands if hand["frequency_hz"]
-    }

@@ -3,37 +3,33 @@
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 
-from pydantic import ValidationError
-
-from pdscope.analyses.predict import Case, Prediction
-from pdscope.analyses.tremor_type import learners
-from pdscope.analyses.tremor_type.clips import cut_clips
-from pdscope.analyses.tremor_type.recipe import CLASSICAL, Recipe
+from pdscope.analyses.tremor_type.models import MODELS, vote
+from pdscope.analyses.tremor_type.recipe import Recipe
 from pdscope.core.errors import InputError
-from pdscope.models.bundle import Bundle
-from pdscope.pose.estimate import estimate_poses
+from pdscope.models.bundle import Bundle, Prediction, trusting_the_model
+from pdscope.models.estimator import saved_kind
+from pdscope.tremor.assess import TrackedVideo
 
 
-def predict(bundle: Bundle, case: Case) -> dict[str, Prediction]:
+def predict(bundle: Bundle, video: TrackedVideo) -> dict[str, Prediction]:
     """The vote of the video's clips, with its poses found as those of the training videos were."""
-    card = bundle.card
-    try:
+    from pdscope.analyses.tremor_type.clips import cut_pose_clips
+    from pdscope.pose.estimate import estimate_poses
+
+    card, kind, options = bundle.card, saved_kind(bundle.card.kind, MODELS), video.options
+    with trusting_the_model():
         recipe = Recipe.model_validate(card.preprocessing)
-    except ValidationError as error:
-        raise InputError("the model is damaged: its card does not say how to prepare a video") from error
     if recipe.source.estimator != "mediapipe":
         raise InputError(
             f"this model learnt from {recipe.source.title}, whose joints differ from those of MediaPipe, "
             "which `assess` runs: train one with `tremor_type.pose: mediapipe`"
         )
     with ThreadPoolExecutor(1) as meanwhile:
-        if recipe.model not in CLASSICAL:  # PyTorch takes over a second to load
+        if kind.schedule:  # PyTorch takes over a second to load
             meanwhile.submit(import_module, "pdscope.analyses.tremor_type.networks")
-        poses = estimate_poses(case.video, case.options, case.threads, recipe.source.magnification)
-    clips = cut_clips(poses.unmirrored() if case.options.mirrored else poses, recipe.clips)
-    inputs = learners.prepare(recipe, clips, case.options.task)
-    try:
-        shares, _ = learners.predict(recipe, bundle.members[0], inputs, len(card.classes))
-    except (KeyError, IndexError, RuntimeError) as error:
-        raise InputError("the model is damaged: its weights do not fit its card") from error
-    return {"video": Prediction.of(card.classes, shares.mean(axis=0), learners.vote(shares))}
+        poses = estimate_poses(video.path, options, video.threads, recipe.source.magnification)
+    clips = cut_pose_clips(poses.unmirrored() if options.mirrored else poses, recipe.clips)
+    X = kind.features(clips, recipe.clips.fps, options.task)
+    with trusting_the_model():
+        proba = kind(recipe=recipe, n_classes=len(card.classes), weights=bundle.members[0]).predict_proba(X)
+    return {"video": Prediction.of(card.classes, proba.mean(axis=0), vote(proba))}

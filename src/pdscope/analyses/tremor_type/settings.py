@@ -2,49 +2,32 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
+from pdscope.analyses.tremor_type.models import MODELS
+from pdscope.analyses.tremor_type.recipe import (
+    Channels,
+    ClipSettings,
+    NetworkSettings,
+    PoseEstimator,
+    Share,
+    Training,
+)
 from pdscope.core.settings import Strict
-from pdscope.models.settings import TrainingSettings
+from pdscope.models.estimator import in_table_order
 from pdscope.video.magnification import Magnification
 
-Estimator = Literal["mediapipe", "alphapose", "openpose"]
-ModelName = Literal["spa_pta", "spa_pta_temporal", "st_gcn", "conv1d", "decision_tree", "svm"]
 Ablation = Literal["no_pcsf", "no_attention", "no_magnification", "estimators"]
 Folds = Literal["leave-one-out"] | Annotated[int, Field(ge=2)]
-Share = Annotated[float, Field(ge=0, le=1)]
-Channels = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
-
-
-class ClipSettings(Strict):
-    """How a pose sequence is cut up."""
-
-    frames: int = Field(default=100, ge=32)
-    step: PositiveInt = 100  # frames from one clip's start to the next one's
-    fps: float = Field(default=30, ge=25)  # every recording is brought to this rate
-    min_confidence: Share = 0.3  # of both shoulders and both wrists, for the person to count as visible
-
-
-class NetworkSettings(Strict):
-    """The shapes of the networks."""
-
-    channels: tuple[PositiveInt, PositiveInt] = (64, 128)
-    dropout: float = Field(default=0.2, ge=0, lt=1)
-    short_squeeze: Share = 0.9  # the paper's p
-    long_squeeze: Share = 0.125  # and q
-    focal_gamma: NonNegativeFloat = 2.0
-    st_gcn_channels: Channels = (64, 64, 64, 128, 128, 128, 256, 256, 256)
-
-
-class Training(TrainingSettings):
-    """For the published network."""
-
-    epochs: PositiveInt = 500
-    learning_rate: PositiveFloat = 0.01
-    weight_decay: NonNegativeFloat = 1e-4
-    schedule: Literal["plateau", "step"] = "step"
-    patience: PositiveInt = 100
-    stop_rate: NonNegativeFloat = 0
+OpenPoseLayout = Literal["auto", "body_25", "body_25b"]
 
 
 class BaselineTraining(Training):
@@ -74,7 +57,7 @@ class AlphaPoseSettings(Strict):
     options: tuple[str, ...] = ("--sp",)
 
 
-class DemoSettings(Strict):
+class DemoOverrides(Strict):
     """What the generated cohort uses in place of the paper's values, to finish in minutes."""
 
     folds: Folds = 4
@@ -86,33 +69,31 @@ class DemoSettings(Strict):
 
 
 class TremorTypeSettings(Strict):
-    """The whole study."""
+    """The whole analysis."""
 
-    pose: Literal["auto"] | Estimator = "auto"  # auto: whichever covers most recordings
+    pose: Literal["auto"] | PoseEstimator = "auto"  # auto: whichever covers most recordings
     magnify: bool = True
     magnification: Magnification = Magnification()
     keep_magnified: bool = False
     alphapose: AlphaPoseSettings = AlphaPoseSettings()
-    openpose_layout: Literal["auto", "body_25", "body_25b"] = "auto"
+    openpose_layout: OpenPoseLayout = "auto"
     clips: ClipSettings = ClipSettings()
     min_task_share: Share = 0.2  # a task that fewer of the participants did is left out
     folds: Literal["auto"] | Folds = (
         "auto"  # auto: leave one out, unless the cohort is far beyond the paper's
     )
-    models: tuple[ModelName, ...] = (
-        "spa_pta",
-        "spa_pta_temporal",
-        "st_gcn",
-        "conv1d",
-        "decision_tree",
-        "svm",
-    )
+    models: tuple[str, ...] = tuple(MODELS)
     ablations: tuple[Ablation, ...] = ("no_pcsf", "no_attention", "no_magnification", "estimators")
     network: NetworkSettings = NetworkSettings()
     training: Training = Training()
     baseline_training: BaselineTraining = BaselineTraining()
     temporal_training: TemporalTraining = TemporalTraining()
-    demo: DemoSettings = DemoSettings()
+    demo: DemoOverrides = DemoOverrides()
+
+    @field_validator("models")
+    @classmethod
+    def _in_order(cls, models: tuple[str, ...]) -> tuple[str, ...]:
+        return in_table_order(models, MODELS)
 
     @model_validator(mode="after")
     def _band_survives_resampling(self) -> Self:

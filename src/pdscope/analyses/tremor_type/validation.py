@@ -1,198 +1,121 @@
-"""Cross-validate one model on the paper's tasks, with a participant never on both sides of a fold."""
+"""One fold of one model on one target: its held-out predictions, and the model with its card."""
 
-import json
-import tempfile
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
-from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
+from pydantic import BaseModel
 
-from pdscope.analyses.tremor_type import learners, verdict
-from pdscope.analyses.tremor_type.clips import cut_clips
-from pdscope.analyses.tremor_type.questions import QUESTIONS, Entry
-from pdscope.analyses.tremor_type.recipe import Recipe
-from pdscope.analyses.tremor_type.results import FINAL, Answer, Answers, Outcome, Results
-from pdscope.core.errors import Unmeasurable
-from pdscope.core.files import atomic_write, write_text
+from pdscope.analyses.tremor_type.models import TypeModel, vote
+from pdscope.analyses.tremor_type.targets import FINAL, TARGETS, Labels
 from pdscope.models.bundle import Bundle, Card
-from pdscope.models.folds import Fold, grouped_folds, leave_one_out
-from pdscope.pose.sequence import PoseSequence
+from pdscope.models.estimator import cross_validate
 
 
-@dataclass(frozen=True)
-class Examples:
-    """The clips that one task uses. Each array has a row for each clip."""
+class HeldOut(BaseModel):
+    """The prediction for one recording or one participant, from a model that never saw that participant."""
 
-    question: str
-    classes: list[str]
-    inputs: np.ndarray
-    truth: np.ndarray  # class names
-    entries: np.ndarray  # the recordings' numbers
-    participants: np.ndarray
+    participant: str
+    fold: str
+    truth: str
+    predicted: str
+    probability: float  # of the predicted class
+    confidence: float  # the largest mean probability of any class
+    recording: int | None = None  # its row among the labels
+    clips: int | None = None
+    attention: list[float] | None = None  # by node
 
 
-def validate(
-    recipe: Recipe,
-    entries: list[Entry],
-    questions: list[str],
-    folds: int | str,
-    *,
-    folder: Path | None = None,
-    generated: bool = False,
-    threads: int = 1,
-) -> Results:
-    """Held-out answers for every recording.
+class FoldOutcome(BaseModel):
+    recordings: list[HeldOut] = []
+    participants: list[HeldOut] = []
 
-    Each fold's model and answers are kept in `folder`, and a fold that is already there is not trained again.
-    """
-    with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
-        keeps_models, folder = folder is not None, folder or Path(scratch)
-        inputs, left_out = _prepare(recipe, entries)
-        jobs = []
-        for name in questions:
-            if (examples := _examples(name, entries, inputs)) is not None:
-                splits = list(_folds(name, entries, folds))
-                write_text(folder / name / "folds.json", json.dumps([asdict(fold) for fold in splits]))
-                jobs += [(examples, fold) for fold in splits if _is_needed(examples, fold, keeps_models)]
-        parts = Parallel(max(min(threads, len(jobs)), 1))(
-            delayed(_run_fold)(recipe, examples, fold, folder / examples.question, generated)
-            for examples, fold in jobs
+
+@dataclass
+class FoldValidation:
+    """`X` has a row for each clip, and `recording` gives each clip's row among the labels."""
+
+    model: TypeModel
+    X: np.ndarray
+    recording: np.ndarray
+    labels: Labels
+    fold: str
+    generated: bool = False
+
+    def __post_init__(self) -> None:
+        labels, self.target = self.labels, TARGETS[self.labels.target]
+        truth = np.array([label or "" for label in labels.labels])[self.recording]
+        self.X, self.recording, self.truth = (each[truth != ""] for each in (self.X, self.recording, truth))
+        self.groups = np.array(labels.participants)[self.recording]
+        studied = set(self.truth[~np.array(labels.holdout)[self.recording]])
+        self.classes = [name for name in self.target.classes if name in studied]
+        self.y = np.array([self.classes.index(name) if name in studied else -1 for name in self.truth], int)
+
+    def run(self) -> tuple[FoldOutcome, Bundle | None, dict[str, np.ndarray]]:
+        """Also gives each test clip's attention, if the model has any."""
+        (fold,) = (each for each in self.labels.folds if each.name == self.fold)
+        if len(self.classes) < 2 or not (self.fold == FINAL or np.isin(self.groups, fold.test).any()):
+            return FoldOutcome(), None, {}
+        # Without `n_classes`, a class that only those held out have shapes neither the model nor its loss.
+        (result,) = cross_validate(self.model, self.X, self.y, self.groups, [fold], len(self.classes))
+        if result.estimator is None or result.proba is None:
+            return FoldOutcome(), None, {}
+        train, test, outcome = result.train_idx, result.test_idx, FoldOutcome()
+        attention = result.estimator.explain(self.X[test]) if len(test) else None
+        outcome.recordings = list(self._recordings(test, result.proba, attention))
+        if self.model.rates_participants and self.target.section == "tremor_type" and len(test):
+            outcome.participants = list(self._participants(train, test, result.proba))
+        bundle = (
+            Bundle(self._card(train), [result.estimator.weights]) if result.estimator.n_classes > 1 else None
         )
-    outcomes: dict[str, Outcome] = {}
-    for (examples, fold), part in zip(jobs, parts, strict=True):
-        outcome = outcomes.setdefault(examples.question, Outcome(classes=examples.classes))
-        kept = outcome.holdout if fold.name == FINAL else outcome.validation
-        kept.recordings += part.recordings
-        kept.participants += part.participants
-    outcomes = {name: outcome for name, outcome in outcomes.items() if outcome.validation.recordings}
-    return Results(outcomes=outcomes, left_out=left_out)
+        arrays = (
+            {}
+            if attention is None
+            else {"recording": self.recording[test], "attention": attention.astype(np.float16)}
+        )
+        return outcome, bundle, arrays
 
+    def _recordings(
+        self, test: np.ndarray, proba: np.ndarray, attention: np.ndarray | None
+    ) -> Iterator[HeldOut]:
+        for row in np.unique(self.recording[test]):
+            own = self.recording[test] == row
+            found = self._held_out(test[own][0], vote(proba[own]), proba[own].mean(axis=0))
+            found.recording, found.clips = int(row), int(own.sum())
+            found.attention = None if attention is None else attention[own].mean(axis=(0, 1)).tolist()
+            yield found
 
-def _prepare(recipe: Recipe, entries: list[Entry]) -> tuple[dict[int, np.ndarray], dict[int, str]]:
-    inputs, left_out = {}, {}
-    for number, entry in enumerate(entries):
-        try:
-            clips = cut_clips(PoseSequence.load(entry.poses, entry.mirrored), recipe.clips)
-            inputs[number] = learners.prepare(recipe, clips, entry.task)
-        except Unmeasurable as reason:
-            left_out[number] = str(reason)
-    return inputs, left_out
+    def _participants(self, train: np.ndarray, test: np.ndarray, proba: np.ndarray) -> Iterator[HeldOut]:
+        from pdscope.analyses.tremor_type.participant import ParticipantClassifier
 
+        classifier = ParticipantClassifier(
+            self.X[train], self.y[train], self.groups[train], len(self.classes)
+        )
+        for person in np.unique(self.groups[test]):
+            own = self.groups[test] == person
+            if len(set(self.truth[test[own]])) == 1:  # otherwise no one class is right
+                combined = classifier.predict_proba(self.X[test[own]], proba[own])
+                yield self._held_out(test[own][0], int(combined.argmax()), combined)
 
-def _examples(name: str, entries: list[Entry], inputs: dict[int, np.ndarray]) -> Examples | None:
-    question = QUESTIONS[name]
-    truth = {number: answer for number in inputs if (answer := question.answer(entries[number]))}
-    learnt = {answer for number, answer in truth.items() if not entries[number].holdout}
-    if len(learnt) < 2:
-        return None
-    numbers = np.repeat(list(truth), [len(inputs[number]) for number in truth])
-    return Examples(
-        name,
-        [each for each in question.classes if each in learnt],
-        np.concatenate([inputs[number] for number in truth]),
-        np.array([truth[number] for number in numbers]),
-        numbers,
-        np.array([entries[number].participant for number in numbers]),
-    )
+    def _held_out(self, clip: int, label: int, proba: np.ndarray) -> HeldOut:
+        return HeldOut(
+            participant=str(self.groups[clip]),
+            fold=self.fold,
+            truth=str(self.truth[clip]),
+            predicted=self.classes[label],
+            probability=proba[label],
+            confidence=proba.max(),
+        )
 
-
-def _folds(name: str, entries: list[Entry], count: int | str) -> Iterator[Fold]:
-    """From the sheet alone, so that every model has the same. The last fold's model is the one published."""
-    asked = [entry for entry in entries if QUESTIONS[name].answer(entry)]
-    answers = [QUESTIONS[name].answer(entry) for entry in asked if not entry.holdout]
-    people = [entry.participant for entry in asked if not entry.holdout]
-    yield from (
-        grouped_folds(answers, people, count, validate=False)
-        if isinstance(count, int)
-        else leave_one_out(people)
-    )
-    held_out = {entry.participant for entry in asked if entry.holdout}
-    yield Fold(FINAL, tuple(sorted(set(people))), (), tuple(sorted(held_out)))
-
-
-def _is_needed(examples: Examples, fold: Fold, keeps_models: bool) -> bool:
-    train, _, test = fold.rows(examples.participants)
-    return len(train) > 1 and (len(test) > 0 or (keeps_models and fold.name == FINAL))
-
-
-def _run_fold(recipe: Recipe, examples: Examples, fold: Fold, folder: Path, generated: bool) -> Answers:
-    stem = folder / fold.name
-    if stem.with_suffix(".json").exists():
-        return Answers.model_validate_json(stem.with_suffix(".json").read_bytes())
-    train, _, test = fold.rows(examples.participants)
-    labels = np.array([examples.classes.index(name) for name in examples.truth[train]])
-    # A class that only those held out have must shape neither the network nor its loss.
-    known, places = np.unique(labels, return_inverse=True)
-    checkpoint = stem.with_suffix(".checkpoint")
-    with threadpool_limits(1):
-        weights = learners.fit(recipe, examples.inputs[train], places, len(known), checkpoint)
-        if len(known) > 1:
-            card = _card(recipe, examples, train, generated)
-            Bundle(card, [weights]).save(stem.with_suffix(".safetensors"))
-        answers = Answers()
-        if len(test):
-            shares = np.zeros((len(test), len(examples.classes)))
-            shares[:, known], attention = learners.predict(recipe, weights, examples.inputs[test], len(known))
-            answers.recordings = list(_answers(examples, test, shares, attention, fold))
-            if QUESTIONS[examples.question].section == "tremor_type" and recipe.model == "spa_pta_temporal":
-                answers.participants = list(_verdicts(examples, train, labels, test, shares, fold))
-            if attention is not None:
-                with atomic_write(stem.with_suffix(".npz")) as draft:
-                    np.savez(draft, entries=examples.entries[test], attention=attention.astype(np.float16))
-    write_text(stem.with_suffix(".json"), answers.model_dump_json())
-    checkpoint.unlink(missing_ok=True)
-    return answers
-
-
-def _card(recipe: Recipe, examples: Examples, train: np.ndarray, generated: bool) -> Card:
-    question = QUESTIONS[examples.question]
-    recordings, people = (len(set(column[train])) for column in (examples.entries, examples.participants))
-    return Card(
-        study="tremor_type",
-        kind=recipe.model,
-        predicts=f"{question.section.replace('_', ' ')}: {question.title}",
-        classes=[each for each in examples.classes if each in examples.truth[train]],
-        preprocessing=recipe.model_dump(mode="json"),
-        trained_on=f"{recordings} recordings of {people} participants, with poses from {recipe.source.title}",
-        generated=generated,
-    )
-
-
-def _answers(
-    examples: Examples, test: np.ndarray, shares: np.ndarray, attention: np.ndarray | None, fold: Fold
-) -> Iterator[Answer]:
-    for number in np.unique(examples.entries[test]):
-        own = examples.entries[test] == number
-        answer = _answer(examples, test[own][0], learners.vote(shares[own]), shares[own].mean(axis=0), fold)
-        answer.entry, answer.clips = int(number), int(own.sum())
-        answer.attention = None if attention is None else attention[own].mean(axis=(0, 1)).tolist()
-        yield answer
-
-
-def _verdicts(
-    examples: Examples,
-    train: np.ndarray,
-    labels: np.ndarray,
-    test: np.ndarray,
-    shares: np.ndarray,
-    fold: Fold,
-) -> Iterator[Answer]:
-    judge = verdict.Judge(examples.inputs[train], labels, examples.participants[train], len(examples.classes))
-    for person in np.unique(examples.participants[test]):
-        own = examples.participants[test] == person
-        if len(set(examples.truth[test[own]])) == 1:  # otherwise there is no one right verdict
-            combined = judge.probabilities(examples.inputs[test[own]], shares[own])
-            yield _answer(examples, test[own][0], int(combined.argmax()), combined, fold)
-
-
-def _answer(examples: Examples, clip: int, label: int, shares: np.ndarray, fold: Fold) -> Answer:
-    return Answer(
-        participant=str(examples.participants[clip]),
-        fold=fold.name,
-        truth=str(examples.truth[clip]),
-        predicted=examples.classes[label],
-        probabilities=shares.tolist(),
-    )
+    def _card(self, train: np.ndarray) -> Card:
+        recipe, source = self.model.recipe, self.model.recipe.source.title
+        recordings, people = len(set(self.recording[train])), len(set(self.groups[train]))
+        return Card(
+            study="tremor_type",
+            kind=recipe.model,
+            predicts=f"{self.target.section.replace('_', ' ')}: {self.target.title}",
+            classes=[each for each in self.classes if each in self.truth[train]],
+            preprocessing=recipe.model_dump(mode="json"),
+            trained_on=f"{recordings} recordings of {people} participants, with poses from {source}",
+            generated=self.generated,
+        )

@@ -1,7 +1,0 @@
-from pathlib import Path
-
-from pdscope.study.files import log_to
-
-log_to(snakemake.log[0])
-snakemake.params.job.analyse(Path(snakemake.output.analysis).parent, snakemake.threads)
-snakemake.params.job.require_planned(snakemake.output.analysis)
