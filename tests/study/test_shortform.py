@@ -46,7 +46,7 @@ def run(step):
 
 
 def section(**settings):
-    return Section.load(run(planned(**settings).section) / "section.json")
+    return Section.model_validate_json((run(planned(**settings).section) / "section.json").read_bytes())
 
 
 def keys(**settings):
