@@ -10,7 +10,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, Field, ImportString, SerializationInfo, WrapSerializer, model_serializer
+from pydantic import (
+    BaseModel,
+    Field,
+    ImportString,
+    PlainSerializer,
+    SerializationInfo,
+    WrapSerializer,
+    model_serializer,
+)
 
 from pdscope.core.digests import digest_of
 from pdscope.core.errors import Unmeasurable
@@ -52,12 +60,15 @@ class Input(BaseModel):
         return self.key
 
 
-def _in_key(as_key: Callable[[Any], Any]) -> WrapSerializer:
-    return WrapSerializer(lambda value, whole, info: whole(value) if info.context is None else as_key(value))
+def _name_or_key(target: Any, info: SerializationInfo) -> str:
+    return f"{target.__module__}.{target.__qualname__}" if info.context is None else code_key(target)
 
 
-Code = Annotated[ImportString, _in_key(code_key)]  # a class or function that a step is given to run
-Unkeyed = Annotated[T, _in_key(lambda _: None)]  # a field that shapes no result, such as a program's place
+# A class or function that a step is given to run, and a field that shapes no result.
+Code = Annotated[ImportString, PlainSerializer(_name_or_key)]
+Unkeyed = Annotated[
+    T, WrapSerializer(lambda value, whole, info: whole(value) if info.context is None else None)
+]
 
 
 class Step(BaseModel):
