@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from pdscope.study.files import PROJECT
+from pdscope.study.job import Job, Order
 
 # Settings under which every analysis of the demo takes seconds.
 QUICK = {
@@ -36,6 +38,7 @@ class StudyFolder:
 
     path: Path
     code: Path
+    said: str = ""  # on standard error, by the last build
 
     @property
     def environment(self):
@@ -73,12 +76,13 @@ class StudyFolder:
         return found
 
     def build(self, *command):
-        """Bring the report up to date, and count each rule's jobs, or the recordings in its batches."""
-        done = self.run(*(command or ("snakemake", "--cores", "2", "results/report.html")))
-        log, counts = done.stdout + done.stderr, Counter()
-        sizes = dict(re.findall(r"jobid: (\d+)\n.*\n\s*wildcards: batch=(\d+)", log))
-        for job, rule in re.findall(r"Finished jobid: (\d+) \(Rule: (\w+)\)", log):
-            counts[rule] += int(sizes.get(job, 1))
+        """Bring the report up to date, and count the steps that each rule ran."""
+        logs = self.path / "results/logs"
+        shutil.rmtree(logs, ignore_errors=True)
+        self.said = self.run(*(command or ("snakemake", "--cores", "2", "results/report.html"))).stderr
+        counts = Counter()
+        for log in logs.rglob("*.log"):  # every job leaves one, under its rule's name
+            counts[log.relative_to(logs).parts[0]] += max(len(re.findall("(?m)^Making ", log.read_text())), 1)
         return counts
 
     def set(self, **changes):
@@ -106,6 +110,19 @@ def quick():
 
 
 @pytest.fixture(scope="session")
+def make():
+    """Run steps in this process and the working directory, after whatever they read."""
+
+    def run(*wanted):
+        for step in (getattr(each, "step", each) for each in wanted):
+            if not step.product.path.exists():
+                run(*step.upstream.values())
+                assert not Job(orders=[Order.of(step)], code_changed_ns=time.time_ns()).run(type(step), 1)
+
+    return run
+
+
+@pytest.fixture(scope="session")
 def new_study(tmp_path_factory):
     def make(*options):
         study = StudyFolder(tmp_path_factory.mktemp("a study"), tmp_path_factory.mktemp("code"))
@@ -119,6 +136,19 @@ def new_study(tmp_path_factory):
         return study
 
     return make
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """With --no-skips, a test that lacks its browser or its data fails, unless it is marked `optional`."""
+    report = yield
+    if report.skipped and item.config.getoption("no_skips") and not item.get_closest_marker("optional"):
+        report.outcome = "failed"
+    return report
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
 
 
 @pytest.fixture(scope="session")

@@ -29,7 +29,7 @@ rule publish:
         name=published_names(folders=False),
     localrule: True
     run:
-        publish(wildcards.name)
+        publish(wildcards.name, log[0])
 
 
 use rule publish as publish_folder with:
@@ -50,4 +50,4 @@ rule publish_report:
         "results/logs/publish/report.log",
     localrule: True
     run:
-        publish("report.html")
+        publish("report.html", log[0])

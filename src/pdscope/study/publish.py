@@ -5,7 +5,7 @@ import json
 import shutil
 from pathlib import Path
 
-from pdscope.core.files import atomic_write
+from pdscope.core.files import atomic_write, write_text
 from pdscope.study.files import JOBS, RESULTS, SCRATCH
 from pdscope.study.store import locate
 
@@ -28,8 +28,9 @@ def is_current(name: str, source: Source) -> bool:
     return names == set(files) and all(_same(file, published / name) for name, file in files.items())
 
 
-def publish(name: str) -> None:
+def publish(name: str, log: str) -> None:
     source = json.loads(MANIFEST.read_bytes())[name]
+    write_text(log, f"Copying {source}\n")
     if isinstance(source, str) and Path(source).is_dir():
         source = {file.name: file for file in Path(source).glob("[!.]*")}
     with atomic_write(RESULTS / name, within=SCRATCH) as tmp_path:
