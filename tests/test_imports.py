@@ -1,9 +1,9 @@
 import sys
 from graphlib import TopologicalSorter
 
+import grimp
+
 from pdscope.core.imports import postponed
-from pdscope.study.files import PACKAGE
-from pdscope.study.keys import _imports
 
 
 def test_a_postponed_module_is_imported_on_first_use(monkeypatch):
@@ -15,10 +15,8 @@ def test_a_postponed_module_is_imported_on_first_use(monkeypatch):
 
 
 def test_no_module_leads_back_to_itself():
-    """Imports inside functions count too."""
-    imports = {
-        ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts): _imports(file.read_bytes())
-        for file in PACKAGE.rglob("*.py")
-    }
-    assert "pdscope.core.errors" in imports["pdscope.study.keys"]
+    """Imports inside functions count too. `lint-imports` holds the packages to their layers."""
+    graph = grimp.build_graph("pdscope", exclude_type_checking_imports=True, cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert "pdscope.tracking.track" in imports["pdscope.study.steps.measurement"]
     TopologicalSorter(imports).prepare()  # raises CycleError

@@ -2,19 +2,20 @@ import pytest
 
 from pdscope.core.problems import Problems
 from pdscope.study.files import PROJECT
-from pdscope.study.settings import Settings, read_settings
+from pdscope.study.plan import Settings
+from pdscope.study.settings import read_settings
 
 
 def load(tmp_path, text, overrides=None):
     (tmp_path / "params.yaml").write_text(text)
-    settings, problems = read_settings(tmp_path / "params.yaml", overrides)
+    settings, problems = read_settings(tmp_path / "params.yaml", Settings, overrides)
     if problems:
         raise Problems(problems)
     return settings
 
 
 def test_the_shipped_file_holds_the_defaults():
-    assert read_settings(PROJECT / "params.yaml") == (Settings(recordings="demo"), [])
+    assert read_settings(PROJECT / "params.yaml", Settings) == (Settings(recordings="demo"), [])
 
 
 def test_every_fault_is_named_with_its_line(tmp_path):
