@@ -41,7 +41,7 @@ rule tremor_type_folds:
 
 
 rule tremor_type_train:
-    """Train one model on one fold, and predict those left out. Folds that take only seconds share a job."""
+    """Train one model on one fold, and predict those left out. A fold is a job, unless it takes under 5 s."""
     input:
         clips=made_by("tremor_type_clips"),
         folds=made_by("tremor_type_folds"),

@@ -60,17 +60,11 @@ class FitResult:
     train_idx: np.ndarray
     test_idx: np.ndarray
     estimator: Estimator | None = None
-    classes: np.ndarray | None = None  # the class of each of the estimator's own columns
     proba: np.ndarray | None = None  # (test samples, all classes)
 
 
 def cross_validate(
-    estimator: Estimator,
-    X: np.ndarray,
-    y: np.ndarray,
-    groups: np.ndarray,
-    folds: Iterable[Fold],
-    n_classes: int,
+    estimator: Estimator, X: np.ndarray, y: np.ndarray, groups: np.ndarray, folds: list[Fold], n_classes: int
 ) -> Iterator[FitResult]:
     """Fit a copy of the estimator in each fold. `groups` are participants, and a y of -1 is no label."""
     for fold in folds:
@@ -90,7 +84,7 @@ def cross_validate(
         proba = np.zeros((len(test_idx), n_classes))
         if len(test_idx):
             proba[:, classes] = fitted.predict_proba(X[test_idx])
-        yield FitResult(fold, train_idx, test_idx, fitted, classes, proba)
+        yield FitResult(fold, train_idx, test_idx, fitted, proba)
 
 
 def in_table_order(names: Iterable[str], table: Mapping[str, Any]) -> tuple[str, ...]:

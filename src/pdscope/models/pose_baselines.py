@@ -63,12 +63,8 @@ class Conv1d(nn.Module):
         super().__init__()
         layers: list[nn.Module] = [nn.BatchNorm1d(nodes * inputs)]
         for before, after in pairwise((nodes * inputs, 32, 64, 64)):
-            layers += [
-                nn.Conv1d(before, after, 7, padding=3),
-                nn.BatchNorm1d(after),
-                nn.ReLU(),
-                nn.MaxPool1d(2),
-            ]
+            convolution = nn.Conv1d(before, after, 7, padding=3)
+            layers += [convolution, nn.BatchNorm1d(after), nn.ReLU(), nn.MaxPool1d(2)]
         self.layers = nn.Sequential(*layers, nn.AdaptiveAvgPool1d(1), nn.Flatten(), nn.Dropout(dropout))
         self.classify = nn.Linear(64, classes)
 

@@ -20,10 +20,8 @@ class Svm(Estimator):
             intercepts[label] = 0
             if (y != label).any():
                 machine = SVC(gamma="auto", class_weight="balanced").fit(scaled, y == label)
-                duals[label, machine.support_], intercepts[label] = (
-                    machine.dual_coef_[0],
-                    machine.intercept_[0],
-                )
+                duals[label, machine.support_] = machine.dual_coef_[0]
+                intercepts[label] = machine.intercept_[0]
         support = duals.any(axis=0)
         kernel = {"vectors": scaled[support], "duals": duals[:, support], "intercepts": intercepts}
         self.weights = {"mean": mean, "spread": std} | kernel

@@ -18,9 +18,8 @@ class DecisionTree(Estimator):
         return self
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        return _mean_leaf(
-            self.weights | {"roots": np.zeros(1, int), "children": self.weights["children"].T}, X
-        )
+        forest_of_one = {"roots": np.zeros(1, int), "children": self.weights["children"].T}
+        return _mean_leaf(self.weights | forest_of_one, X)
 
 
 class RandomForest(Estimator):
@@ -36,11 +35,10 @@ class RandomForest(Estimator):
         trees = [_nodes(tree.tree_, forest.classes_, self.n_classes) for tree in forest.estimators_]
         sizes = [len(tree["feature"]) for tree in trees]
         roots, children = np.cumsum([0, *sizes[:-1]]), np.hstack([tree["children"] for tree in trees]).T
+        renumbered = np.where(children < 0, -1, children + np.repeat(roots, sizes)[:, None])
         self.weights = {
             "roots": roots,
-            "children": np.where(children < 0, -1, children + np.repeat(roots, sizes)[:, None]).astype(
-                np.int32
-            ),
+            "children": renumbered.astype(np.int32),
             "feature": np.concatenate([tree["feature"] for tree in trees]).clip(0).astype(np.int16),
             "threshold": np.concatenate([tree["threshold"] for tree in trees]),
             "shares": np.vstack([tree["shares"] for tree in trees]).astype(np.float32),

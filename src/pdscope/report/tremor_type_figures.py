@@ -9,11 +9,12 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import PercentFormatter
 
 from pdscope.analyses.tremor_type.recipe import WRISTS
-from pdscope.analyses.tremor_type.statistics import Scores
+from pdscope.analyses.tremor_type.statistics import PARTICIPANT_VERDICT, Scores
 from pdscope.analyses.tremor_type.targets import TARGETS
 from pdscope.report.figures import FULL, HALF, confusion_matrix, new_figure, svg
 from pdscope.report.html import BLUE, FAINT, GREY, INK, ORANGE, PALETTE
 
+_COLOURS = {"spa_pta": BLUE, "spa_pta_temporal": ORANGE, PARTICIPANT_VERDICT: ORANGE}
 # A seated person who faces the reader, in `NODES` order. y runs downwards.
 SEATED = np.array(
     [(-0.82, 0.25), (-0.66, -0.2), (-0.36, -0.62), (0, -0.66), (0.36, -0.62), (0.66, -0.2), (0.82, 0.25)]
@@ -26,13 +27,11 @@ def accuracies(panels: Mapping[str, list[Scores]]) -> Markup:
     size = FULL[0], 0.9 + 0.3 * len(names)
     figure, grid = new_figure(size, ncols=len(panels), sharey=True, squeeze=False)
     for axes, (target, models) in zip(grid[0], panels.items(), strict=True):
-        for name, accuracy in ((each.title, each.accuracy) for each in models):
-            colour = (
-                ORANGE if "temporal" in name or "erdict" in name else BLUE if "published" in name else GREY
-            )
+        for each in models:
+            row, accuracy, colour = names.index(each.title), each.accuracy, _COLOURS.get(each.name, GREY)
             if accuracy.low is not None:
-                axes.hlines(names.index(name), accuracy.low, accuracy.high, colour, linewidth=2, alpha=0.45)
-            axes.plot(accuracy.value, names.index(name), "o", color=colour, clip_on=False)
+                axes.hlines(row, accuracy.low, accuracy.high, colour, linewidth=2, alpha=0.45)
+            axes.plot(accuracy.value, row, "o", color=colour, clip_on=False)
         axes.axvline(models[0].chance, color=INK, linestyle="--", linewidth=1)
         axes.set(title=TARGETS[target].title, xlim=(0, 1), ylim=(len(names) - 0.5, -0.5), xlabel="Accuracy")
         axes.set_yticks(range(len(names)), names)
@@ -57,10 +56,8 @@ def attention(panels: Mapping[str, list[float]]) -> Markup:
         style = {"c": shares, "cmap": "Oranges", "vmin": 0, "vmax": 0.3, "edgecolors": ORANGE, "zorder": 3}
         axes.scatter(*SEATED.T, s=170 + 2400 * np.array(shares), **style)
         for (x, y), share in zip(SEATED, shares, strict=True):
-            colour = "white" if share > 0.19 else INK
-            axes.text(
-                x, y, f"{100 * share:.0f}", ha="center", va="center", fontsize=9, color=colour, zorder=4
-            )
+            label, colour = f"{100 * share:.0f}", "white" if share > 0.19 else INK
+            axes.text(x, y, label, ha="center", va="center", fontsize=9, color=colour, zorder=4)
         axes.set(title=title)
     return svg(figure)
 
@@ -100,13 +97,10 @@ def _body(axes: Axes, places: np.ndarray) -> None:
     trunk = np.array([right, left, -neck / 2 + 0.75 * across, -neck / 2 - 0.75 * across])
     axes.fill(*trunk.T, color=FAINT, alpha=0.7, linewidth=0)
     turn = np.linspace(0, 2 * np.pi, 40)
-    axes.fill(
-        1.45 * neck[0] + 0.15 * np.cos(turn), 1.45 * neck[1] + 0.18 * np.sin(turn), color=FAINT, linewidth=0
-    )
+    head = 1.45 * neck[0] + 0.15 * np.cos(turn), 1.45 * neck[1] + 0.18 * np.sin(turn)
+    axes.fill(*head, color=FAINT, linewidth=0)
     axes.plot(*places.T, color=GREY, linewidth=1.2)
     reach = max(np.abs(places[:, 0]).max() + 0.2, 0.8)
-    axes.set(
-        xlim=(-reach, reach), ylim=(max(places[:, 1].max() + 0.2, 0.45), min(places[:, 1].min() - 0.2, -1.2))
-    )
-    axes.set_aspect(1)
+    bottom, top = max(places[:, 1].max() + 0.2, 0.45), min(places[:, 1].min() - 0.2, -1.2)
+    axes.set(xlim=(-reach, reach), ylim=(bottom, top), aspect=1)
     axes.set_axis_off()

@@ -62,9 +62,8 @@ def _upper_body(points: np.ndarray, confidence: np.ndarray) -> np.ndarray:
     trunk = points[:, HIPS].mean(axis=1) - neck[:, :2]
     shoulders = np.median(np.hypot(*np.diff(points[:, SHOULDERS], axis=1)[:, 0].T))
     unseen = np.isnan(trunk[:, 0])  # behind a table, say
-    trunk[unseen] = (
-        (0, TRUNK_PER_SHOULDERS * shoulders) if unseen.all() else np.median(trunk[~unseen], axis=0)
-    )
+    usual = (0, TRUNK_PER_SHOULDERS * shoulders) if unseen.all() else np.median(trunk[~unseen], axis=0)
+    trunk[unseen] = usual
     body = np.insert(joints[:, [*_ARMS, *_KNUCKLES]], NODES.index("neck"), neck, axis=1)
     origin = neck[:, :2] + 2 / 3 * trunk  # the mean of the neck and both hips
     body[..., :2] = (body[..., :2] - origin[:, None]) / max(np.median(np.hypot(*trunk.T)), shoulders, 1e-6)

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from pdscope.analyses.tremor_type.models import MODELS
-from pdscope.analyses.tremor_type.recipe import PoseEstimator, PoseSource, Recipe, source_name
+from pdscope.analyses.tremor_type.recipe import PoseSource, Recipe, source_name
 from pdscope.analyses.tremor_type.settings import Folds, TremorTypeSettings
 from pdscope.analyses.tremor_type.statistics import Variant
 from pdscope.analyses.tremor_type.targets import TARGETS
@@ -35,10 +35,10 @@ def recipe_of(model: str, source: PoseSource, settings: TremorTypeSettings) -> R
     kind, clips = MODELS[model], settings.clips
     if kind.clips_overlap:
         clips = clips.model_copy(update={"step": min(clips.step, clips.frames // 5)})
-    network = (
-        {"network": settings.network, "training": getattr(settings, kind.schedule)} if kind.schedule else {}
-    )
-    return Recipe(model=model, source=source, clips=clips, **network)
+    if kind.schedule is None:
+        return Recipe(model=model, source=source, clips=clips)
+    training = getattr(settings, kind.schedule)
+    return Recipe(model=model, source=source, clips=clips, network=settings.network, training=training)
 
 
 @dataclass
@@ -50,10 +50,9 @@ class Design:
     def sources(self) -> list[PoseSource]:
         """Every estimator at hand, as the settings would have it run, the preferred first."""
         magnification = self.settings.magnification if self.settings.magnify else None
-        run: list[PoseEstimator] = (
-            ["mediapipe", "alphapose"] if self.settings.alphapose.folder else ["mediapipe"]
-        )
-        sources = [PoseSource(estimator=name, magnification=magnification) for name in run]
+        sources = [PoseSource(estimator="mediapipe", magnification=magnification)]
+        if self.settings.alphapose.folder:
+            sources.append(PoseSource(estimator="alphapose", magnification=magnification))
         sources += [PoseSource(estimator=name, from_sheet=True) for name in ("alphapose", "openpose")]
         return list(filter(self._coverage, sources))
 
@@ -85,10 +84,8 @@ class Design:
         if (main := self.main) is None:
             return
         for model in self.settings.models:
-            yield (
-                Variant(name=model, title=MODELS[model].title, source=main.title),
-                recipe_of(model, main, self.settings),
-            )
+            variant = Variant(name=model, title=MODELS[model].title, source=main.title)
+            yield variant, recipe_of(model, main, self.settings)
         wanted = set(self.settings.ablations if "spa_pta" in self.settings.models else ())
         wanted -= set() if main.magnification else {"no_magnification"}
         plain, original = {"pcsf": False, "attention": False}, {"source": main.unmagnified()}
@@ -110,9 +107,8 @@ class Design:
         """The recordings on which the estimators are checked."""
         rows = self.recordings
         if is_demo:
-            return [r for r in rows if r.visit == "1" and not r.holdout][
-                : self.settings.demo.frequency_checks
-            ]
+            first_visits = [r for r in rows if r.visit == "1" and not r.holdout]
+            return first_visits[: self.settings.demo.frequency_checks]
         first_video = [r for r in rows if r.has_video][:1] if self.settings.alphapose.folder else []
         return [r for r in rows if r.accelerometer] or [r for r in rows if r.poses][:3] or first_video
 

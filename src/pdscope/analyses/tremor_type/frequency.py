@@ -56,7 +56,7 @@ def read_accelerometer(path: Path) -> tuple[np.ndarray, np.ndarray]:
     """Seconds from the start, and the axes: of TIM-Tremor's file, or a table with a column named `time`."""
     try:
         try:
-            values = np.loadtxt(path, ndmin=2, encoding="utf-8-sig")
+            values = np.loadtxt(path, ndmin=2, comments=None, encoding="utf-8-sig")
         except ValueError:  # it has a header
             return _read_timed_table(path)
         if values.shape[1] != _TIM_COLUMNS or len(values) < 2:

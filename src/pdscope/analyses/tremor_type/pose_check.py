@@ -1,6 +1,6 @@
 """Compare the pose estimators: their error in frequency against a reference, and their trajectories."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,9 +31,7 @@ class PoseCheck(BaseModel):
 
     has_reference: bool = False
     pairs: dict[str, list[tuple[float, float]]] = {}  # by source: the reference's Hz, and its own
-    errors: dict[
-        str, dict[str, tuple[float | None, int]]
-    ] = {}  # by task and source: the mean in Hz, and its count
+    errors: dict[str, dict[str, tuple[float | None, int]]] = {}  # by task and source: mean Hz, and count
     within_1_hz: dict[str, float] = {}
     metrics: dict[str, float] = {}
     example: str | None = None
@@ -41,7 +39,7 @@ class PoseCheck(BaseModel):
     unused: list[tuple[str, str]] = []
 
 
-def check_poses(comparisons: Sequence[Comparison], clips: ClipSettings, has_reference: bool) -> PoseCheck:
+def check_poses(comparisons: list[Comparison], clips: ClipSettings, has_reference: bool) -> PoseCheck:
     from pdscope.analyses.tremor_type.clips import visible_stretches
 
     check = PoseCheck(has_reference=has_reference)
@@ -80,9 +78,7 @@ def _frequencies(each: Comparison, clips: ClipSettings) -> tuple[float, dict[str
     return each.known_hz, found
 
 
-def _compare_frequencies(
-    comparisons: Sequence[Comparison], clips: ClipSettings, check: PoseCheck
-) -> set[str]:
+def _compare_frequencies(comparisons: list[Comparison], clips: ClipSettings, check: PoseCheck) -> set[str]:
     """Fill in the errors, and name the recordings in which every source is within 1 Hz."""
     agreeing, tasks = set(), dict[str, list[str]]()
     for each in comparisons:
@@ -99,15 +95,12 @@ def _compare_frequencies(
                 tasks.setdefault(title, []).append(each.task)
         if all(not isinstance(hz, str) and abs(hz - reference) < 1 for hz in found.values()):
             agreeing.add(each.name)
+    every_task = sorted(set().union(*tasks.values()))
     for title, pairs in check.pairs.items():
         errors = np.abs(np.diff(pairs)[:, 0])
-        check.within_1_hz[title], check.metrics[source_name(title)] = (
-            float(np.mean(errors <= 1)),
-            float(errors.mean()),
-        )
-        chosen = {
-            task: errors[np.array(tasks[title]) == task] for task in sorted(set().union(*tasks.values()))
-        }
+        check.within_1_hz[title] = float(np.mean(errors <= 1))
+        check.metrics[source_name(title)] = float(errors.mean())
+        chosen = {task: errors[np.array(tasks[title]) == task] for task in every_task}
         for task, own in (chosen | {"All tasks": errors}).items():
             check.errors.setdefault(task, {})[title] = float(own.mean()) if len(own) else None, len(own)
     return agreeing

@@ -26,7 +26,7 @@ def predict(bundle: Bundle, video: TrackedVideo) -> dict[str, Prediction]:
         )
     with ThreadPoolExecutor(1) as meanwhile:
         if kind.schedule:  # PyTorch takes over a second to load
-            meanwhile.submit(import_module, "pdscope.analyses.tremor_type.networks")
+            meanwhile.submit(import_module, "pdscope.models.spa_pta")
         poses = estimate_poses(video.path, options, video.threads, recipe.source.magnification)
     clips = cut_pose_clips(poses.unmirrored() if options.mirrored else poses, recipe.clips)
     X = kind.features(clips, recipe.clips.fps, options.task)

@@ -79,9 +79,7 @@ class TremorTypeSettings(Strict):
     openpose_layout: OpenPoseLayout = "auto"
     clips: ClipSettings = ClipSettings()
     min_task_share: Share = 0.2  # a task that fewer of the participants did is left out
-    folds: Literal["auto"] | Folds = (
-        "auto"  # auto: leave one out, unless the cohort is far beyond the paper's
-    )
+    folds: Literal["auto"] | Folds = "auto"  # leave one out, unless the cohort is far beyond the paper's
     models: tuple[str, ...] = tuple(MODELS)
     ablations: tuple[Ablation, ...] = ("no_pcsf", "no_attention", "no_magnification", "estimators")
     network: NetworkSettings = NetworkSettings()

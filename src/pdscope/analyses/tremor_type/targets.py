@@ -27,6 +27,10 @@ def _type(recording: Recording) -> str | None:
     return recording.diagnosis if recording.diagnosis in TYPES else None
 
 
+def _parkinsonian(recording: Recording) -> str | None:
+    return _type(recording) and ("PT" if recording.diagnosis == "PT" else "not PT")
+
+
 def _level(recording: Recording, above_two: dict[int, str], otherwise: str | None = None) -> str | None:
     """By the larger of the two hands' ratings, with a half point rounded up."""
     level = math.floor(max(recording.left_rating or 0, recording.right_rating or 0) + 0.5)
@@ -34,12 +38,7 @@ def _level(recording: Recording, above_two: dict[int, str], otherwise: str | Non
 
 
 TARGETS = {
-    "binary": Target(
-        SECTIONS[0],
-        "Parkinsonian or not",
-        ("PT", "not PT"),
-        lambda r: _type(r) and ("PT" if _type(r) == "PT" else "not PT"),
-    ),
+    "binary": Target(SECTIONS[0], "Parkinsonian or not", ("PT", "not PT"), _parkinsonian),
     "multiclass": Target(SECTIONS[0], "Five types", TYPES, _type),
     "restricted": Target(SECTIONS[1], "Levels 1, 2, 3", ("1", "2", "3"), lambda r: _level(r, {3: "3"})),
     "merged": Target(SECTIONS[1], "Levels 1, 2, 3+", ("1", "2", "3+"), lambda r: _level(r, {}, "3+")),
@@ -80,11 +79,10 @@ class Labels(BaseModel):
     def split(self, count: int | str) -> Self:
         """With its folds, which every model shares. The last fold's model is the one that is published."""
         y, groups = zip(*self.labelled(), strict=True)
-        folds = (
-            grouped_folds(y, groups, count, validate=False)
-            if isinstance(count, int)
-            else leave_one_out(groups)
-        )
+        if isinstance(count, int):
+            folds = grouped_folds(y, groups, count, validate=False)
+        else:
+            folds = leave_one_out(groups)
         held_out = {person for _, person in self.labelled(holdout=True)}
         final = Fold(FINAL, tuple(sorted(set(groups))), (), tuple(sorted(held_out)))
         return self.model_copy(update={"folds": [*folds, final]})

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, RootModel
 
 from pdscope.analyses.tremor_type.models import TypeModel, vote
 from pdscope.analyses.tremor_type.targets import FINAL, TARGETS, Labels
@@ -21,14 +21,12 @@ class HeldOut(BaseModel):
     predicted: str
     probability: float  # of the predicted class
     confidence: float  # the largest mean probability of any class
-    recording: int | None = None  # its row among the labels
+    recording: int | None = None  # its row among the labels; None for a participant
     clips: int | None = None
     attention: list[float] | None = None  # by node
 
 
-class FoldOutcome(BaseModel):
-    recordings: list[HeldOut] = []
-    participants: list[HeldOut] = []
+FoldPredictions = RootModel[list[HeldOut]]
 
 
 @dataclass
@@ -51,29 +49,26 @@ class FoldValidation:
         self.classes = [name for name in self.target.classes if name in studied]
         self.y = np.array([self.classes.index(name) if name in studied else -1 for name in self.truth], int)
 
-    def run(self) -> tuple[FoldOutcome, Bundle | None, dict[str, np.ndarray]]:
+    def run(self) -> tuple[list[HeldOut], Bundle | None, dict[str, np.ndarray]]:
         """Also gives each test clip's attention, if the model has any."""
         (fold,) = (each for each in self.labels.folds if each.name == self.fold)
         if len(self.classes) < 2 or not (self.fold == FINAL or np.isin(self.groups, fold.test).any()):
-            return FoldOutcome(), None, {}
+            return [], None, {}
         # Without `n_classes`, a class that only those held out have shapes neither the model nor its loss.
         (result,) = cross_validate(self.model, self.X, self.y, self.groups, [fold], len(self.classes))
-        if result.estimator is None or result.proba is None:
-            return FoldOutcome(), None, {}
-        train, test, outcome = result.train_idx, result.test_idx, FoldOutcome()
-        attention = result.estimator.explain(self.X[test]) if len(test) else None
-        outcome.recordings = list(self._recordings(test, result.proba, attention))
-        if self.model.rates_participants and self.target.section == "tremor_type" and len(test):
-            outcome.participants = list(self._participants(train, test, result.proba))
-        bundle = (
-            Bundle(self._card(train), [result.estimator.weights]) if result.estimator.n_classes > 1 else None
-        )
-        arrays = (
-            {}
-            if attention is None
-            else {"recording": self.recording[test], "attention": attention.astype(np.float16)}
-        )
-        return outcome, bundle, arrays
+        fitted, train, test = result.estimator, result.train_idx, result.test_idx
+        if fitted is None or result.proba is None:
+            return [], None, {}
+        bundle = Bundle(self._card(train), [fitted.weights]) if fitted.n_classes > 1 else None
+        if not len(test):
+            return [], bundle, {}
+        attention = fitted.explain(self.X[test])
+        predictions = list(self._recordings(test, result.proba, attention))
+        if self.model.rates_participants and self.target.section == "tremor_type":
+            predictions += self._participants(train, test, result.proba)
+        if attention is None:
+            return predictions, bundle, {}
+        return predictions, bundle, {"recording": self.recording[test], "attention": attention.astype("f2")}
 
     def _recordings(
         self, test: np.ndarray, proba: np.ndarray, attention: np.ndarray | None
@@ -88,13 +83,11 @@ class FoldValidation:
     def _participants(self, train: np.ndarray, test: np.ndarray, proba: np.ndarray) -> Iterator[HeldOut]:
         from pdscope.analyses.tremor_type.participant import ParticipantClassifier
 
-        classifier = ParticipantClassifier(
-            self.X[train], self.y[train], self.groups[train], len(self.classes)
-        )
+        model = ParticipantClassifier(self.X[train], self.y[train], self.groups[train], len(self.classes))
         for person in np.unique(self.groups[test]):
             own = self.groups[test] == person
             if len(set(self.truth[test[own]])) == 1:  # otherwise no one class is right
-                combined = classifier.predict_proba(self.X[test[own]], proba[own])
+                combined = model.predict_proba(self.X[test[own]], proba[own])
                 yield self._held_out(test[own][0], int(combined.argmax()), combined)
 
     def _held_out(self, clip: int, label: int, proba: np.ndarray) -> HeldOut:

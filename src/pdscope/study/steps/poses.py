@@ -2,17 +2,22 @@
 
 import os
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
-from pdscope.analyses.tremor_type.settings import AlphaPoseSettings, OpenPoseLayout
+from pdscope.analyses.tremor_type.design import pose_file
+from pdscope.analyses.tremor_type.recipe import PoseSource
+from pdscope.analyses.tremor_type.settings import OpenPoseLayout, TremorTypeSettings
 from pdscope.core.errors import Unmeasurable
 from pdscope.core.files import write_text
 from pdscope.core.problems import Problem, Problems
 from pdscope.pose import alphapose
 from pdscope.pose.sequence import PoseSequence
+from pdscope.sheet.recording import Recording
+from pdscope.study.analysis import Study
 from pdscope.study.digests import cached_digests
 from pdscope.study.files import PARAMS
 from pdscope.study.step import Input, Step, Unkeyed
@@ -110,31 +115,57 @@ class AlphaPose(Step):
             alphapose.run_alphapose(self.folder, [*self.command, *self.options], video.path, output, threads)
 
 
-def alphapose_installation(settings: AlphaPoseSettings) -> dict:
-    """The fields that every AlphaPose step shares. Raises Problems if it is not installed as stated."""
-    folder = Path(os.path.expanduser(settings.folder or ""))  # noqa: PTH111 (pathlib's can raise)
-    python = Path(os.path.expanduser(settings.python or "")).absolute()  # noqa: PTH111
-    names = {"folder": alphapose.SCRIPT, "config": settings.config, "checkpoint": settings.checkpoint}
-    needed = {setting: folder / name for setting, name in names.items()}
-    faults = [f"{name}: there is no file {path}" for name, path in needed.items() if not path.is_file()]
-    if not (python.is_file() and os.access(python, os.X_OK)):
-        faults.append("python: should be the path of the Python in AlphaPose's environment")
-    if faults:
-        raise Problems(Problem(PARAMS, f"tremor_type.alphapose.{fault}") for fault in faults)
-    digests = cached_digests(needed.values())
-    return {
-        "files": [Input(path=path, key=digests[path]) for path in needed.values()],
-        "options": settings.options,
-        "folder": folder,
-        "command": [
-            str(python),
-            alphapose.SCRIPT,
-            "--cfg",
-            settings.config,
-            "--checkpoint",
-            settings.checkpoint,
-        ],
-    }
+@dataclass
+class PosePlan:
+    """Chooses the steps that give a recording its poses from a source."""
+
+    study: Study
+    settings: TremorTypeSettings
+    _planned: dict[tuple[int, PoseSource], Input] = field(default_factory=dict)
+
+    def of(self, recording: Recording, source: PoseSource) -> Input:
+        if (recording.row, source) not in self._planned:
+            self._planned[recording.row, source] = self._step(recording, source).product
+        return self._planned[recording.row, source]
+
+    def magnify(self, recording: Recording) -> Magnify:
+        video, capture_fps = self.study.video(recording), recording.options.capture_fps
+        return Magnify(video=video, capture_fps=capture_fps, magnification=self.settings.magnification)
+
+    @cached_property
+    def alphapose(self) -> partial[AlphaPose]:
+        """The step, but for its video. Raises Problems if AlphaPose is not installed as stated."""
+        settings = self.settings.alphapose
+        folder = Path(os.path.expanduser(settings.folder or ""))  # noqa: PTH111 (pathlib's can raise)
+        python = Path(os.path.expanduser(settings.python or "")).absolute()  # noqa: PTH111
+        names = {"folder": alphapose.SCRIPT, "config": settings.config, "checkpoint": settings.checkpoint}
+        needed = {setting: folder / name for setting, name in names.items()}
+        faults = [f"{name}: there is no file {path}" for name, path in needed.items() if not path.is_file()]
+        if not (python.is_file() and os.access(python, os.X_OK)):
+            faults.append("python: should be the path of the Python in AlphaPose's environment")
+        if faults:
+            raise Problems(Problem(PARAMS, f"tremor_type.alphapose.{fault}") for fault in faults)
+        digests = cached_digests(needed.values())
+        files = [Input(path=path, key=digests[path]) for path in needed.values()]
+        model = "--cfg", settings.config, "--checkpoint", settings.checkpoint
+        command = [str(python), alphapose.SCRIPT, *model]
+        return partial(AlphaPose, files=files, options=settings.options, folder=folder, command=command)
+
+    def _step(self, recording: Recording, source: PoseSource) -> Step:
+        video, options = self.study.video(recording) if recording.has_video else None, recording.options
+        if file := source.from_sheet and pose_file(source, recording):
+            layout = self.settings.openpose_layout
+            return ReadPoses(file=self.study.input(file), video=video, options=options, layout=layout)
+        assert video
+        if source.estimator == "mediapipe":
+            kind = MagnifiedPoses if source.magnification else Poses
+            return kind(video=video, options=options, magnification=source.magnification)
+        shown = video
+        if source.magnification:
+            magnified = self.magnify(recording)
+            shown = magnified.product if self.settings.keep_magnified else magnified.temporary()
+        found = self.alphapose(video=shown, capture_fps=options.capture_fps)
+        return ReadPoses(file=found.product, video=video, options=options)
 
 
 def load_poses(poses: Input, mirrored: bool = False) -> PoseSequence:
