@@ -5,30 +5,15 @@ python -m benchmarks.tremor_type.accuracy [--seeds 7102 7103 7104] [--models spa
 
 import argparse
 import json
-import os
 from collections import defaultdict
-from functools import partial
 
 import numpy as np
-from joblib import Parallel, delayed
 
-from benchmarks.tremor_type.cohorts import CACHE, first_visits, poses_of
-from pdscope.analyses.tremor_type.questions import Entry
-from pdscope.analyses.tremor_type.recipe import PoseSource, Recipe
-from pdscope.analyses.tremor_type.results import VERDICT
+from benchmarks.tremor_type.cohorts import held_out, posed_cohort
+from pdscope.analyses.tremor_type.design import recipe_of
+from pdscope.analyses.tremor_type.recipe import PoseSource
 from pdscope.analyses.tremor_type.settings import TremorTypeSettings
-from pdscope.analyses.tremor_type.validation import validate
-
-
-def entries_of(seed: int, participants: int) -> list[Entry]:
-    recordings, find = first_visits(seed, participants), partial(poses_of, folder=CACHE / f"seed{seed}")
-    stored = Parallel(-1)(map(delayed(find), recordings))
-    return [
-        Entry(
-            poses=path, participant=each.participant, task=each.row["task"], diagnosis=each.row["diagnosis"]
-        )
-        for each, path in zip(recordings, stored, strict=True)
-    ]
+from pdscope.analyses.tremor_type.statistics import PARTICIPANT_VERDICT
 
 
 def main() -> None:
@@ -43,15 +28,14 @@ def main() -> None:
     settings, errors = TremorTypeSettings(), defaultdict(list)
     source = PoseSource(estimator="mediapipe", magnification=settings.magnification)
     for seed in args.seeds:
-        entries = entries_of(seed, args.participants)
+        recordings = posed_cohort(seed, args.participants)
         for model in args.models:
-            recipe = Recipe.of(model, source, settings)
-            results = validate(recipe, entries, ["multiclass"], args.folds, threads=os.cpu_count() or 1)
-            found = results.outcomes["multiclass"].validation
-            for name, answers in (model, found.recordings), (VERDICT, found.participants):
-                if answers:
-                    errors[name].append(np.mean([each.truth != each.predicted for each in answers]))
-                    print(f"seed {seed}, {name}: {errors[name][-1]:.3f} of {len(answers)} wrong", flush=True)
+            recipe = recipe_of(model, source, settings)
+            found = held_out(recipe, recordings, "multiclass", args.folds, jobs=-1)
+            for name, tested in zip((model, PARTICIPANT_VERDICT), found, strict=True):
+                if tested:
+                    errors[name].append(np.mean([each.truth != each.predicted for each in tested]))
+                    print(f"seed {seed}, {name}: {errors[name][-1]:.3f} of {len(tested)} wrong", flush=True)
     means = {name: round(float(np.mean(each)), 3) for name, each in errors.items()}
     print(json.dumps({"data": "generated", "mean_error": means}, indent=2))
 

@@ -14,20 +14,19 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.assess_speed import ASSESS, POSE_LOOP, clip
-from pdscope.analyses.tremor_type.networks import build
-from pdscope.analyses.tremor_type.questions import TYPES
+from pdscope.analyses.tremor_type.models import MODELS
 from pdscope.analyses.tremor_type.recipe import PoseSource, Recipe
+from pdscope.analyses.tremor_type.targets import TYPES
 from pdscope.models.bundle import Bundle, Card, weights_of
 from pdscope.synthetic.scene import Camera
 from pdscope.video.magnification import Magnification
 
 # What `assess --model` does for the type, without measuring the tremor as well.
 TYPE_ALONE = """
-import os, pathlib, sys
-from pdscope.analyses.predict import Bundle, Case, RecordingOptions, apply_model
-model, video = map(pathlib.Path, sys.argv[1:])
-verdict = apply_model(Bundle.load(model), Case(video, RecordingOptions(), os.cpu_count()))
-assert verdict.predictions["video"].status == "ok"
+import sys
+import pdscope
+model, video = sys.argv[1:]
+assert pdscope.load_model(model).predict(video).predictions["video"].status == "ok"
 """
 
 
@@ -43,7 +42,8 @@ def write_model(path: Path) -> None:
         trained_on="Nobody.",
         generated=True,
     )
-    Bundle(card, [weights_of(build(recipe, np.empty((0, 100, 7, 3)), len(TYPES)).state_dict())]).save(path)
+    network = MODELS[recipe.model](recipe=recipe, n_classes=len(TYPES)).build(nodes=7, inputs=3)
+    Bundle(card, [weights_of(network.state_dict())]).save(path)
 
 
 def timed(*command: object) -> tuple[dict[str, float], bytes]:

@@ -1,11 +1,13 @@
-"""Leave-one-out over 39 participants, against a plain PyTorch loop over folds that uses every core.
+"""Leave-one-out over 39 participants through the workflow, against a plain PyTorch loop on every core.
 
-python -m benchmarks.tremor_type.folds [--epochs 4] [--clips 4] [--plain-folds 8]
+python -m benchmarks.tremor_type.folds [--epochs 4] [--clips 4] [--plain-folds 8] [--participants 39]
 """
 
 import argparse
 import json
 import os
+import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -14,15 +16,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pdscope.analyses.tremor_type.clips import cut_clips
-from pdscope.analyses.tremor_type.questions import Entry
-from pdscope.analyses.tremor_type.recipe import PoseSource, Recipe
-from pdscope.analyses.tremor_type.settings import Training
-from pdscope.analyses.tremor_type.validation import validate
-from pdscope.pose.sequence import PoseSequence
-from pdscope.pose.skeleton import Joint
+from pdscope.core.arrays import load_arrays
 
-PARTICIPANTS, NODES = 39, 7
+NODES = 7
 HOPS = (torch.arange(NODES)[:, None] - torch.arange(NODES)).abs()
 
 
@@ -61,17 +57,13 @@ class PlainSpaPta(nn.Module):
         return self.classify(fused.unflatten(0, clips.shape[:2]).mean((1, 2)))
 
 
-def plain_loop(recipe: Recipe, entries: list[Entry], folds: int) -> None:
+def plain_loop(inputs: Tensor, people: Tensor, epochs: int, folds: int) -> None:
     torch.set_num_threads(os.cpu_count() or 1)
-    clips = [
-        torch.from_numpy(cut_clips(PoseSequence.load(e.poses), recipe.clips)[:, :, :NODES]) for e in entries
-    ]
-    people = torch.arange(len(entries)).repeat_interleave(len(clips[0]))
-    inputs, labels = torch.cat(clips), people % 2
+    labels = people % 2
     for person in range(folds):
         network, train = PlainSpaPta(), torch.where(people != person)[0]
         optimiser = torch.optim.Adam(network.parameters(), 0.01, weight_decay=1e-4)
-        for _ in range(recipe.training.epochs):
+        for _ in range(epochs):
             for batch in train[torch.randperm(len(train))].split(8):
                 optimiser.zero_grad()
                 nn.functional.cross_entropy(network(inputs[batch]), labels[batch]).backward()
@@ -80,19 +72,25 @@ def plain_loop(recipe: Recipe, entries: list[Entry], folds: int) -> None:
             network.eval()(inputs[people == person])
 
 
-def random_entries(folder: Path, clips: int) -> list[Entry]:
-    """Speed does not depend on what the poses are."""
-    rng, frames, entries = np.random.default_rng(0), 100 * clips, []
-    for number in range(PARTICIPANTS):
-        points = rng.normal(rng.uniform(0, 500, (len(Joint), 2)), 2, (frames, len(Joint), 2))
-        poses = PoseSequence(
-            "mediapipe", 30, np.arange(frames) / 30, points, np.ones(points.shape[:2]), points[:0]
-        )
-        poses.save(path := folder / f"{number}.npz")
-        entries.append(
-            Entry(poses=path, participant=str(number), task="rest", diagnosis=("PT", "ET")[number % 2])
-        )
-    return entries
+def random_study(folder: Path, participants: int, clips: int, epochs: int) -> None:
+    """A study of AlphaPose files. Speed does not depend on what the poses are."""
+    subprocess.run([sys.executable, "-m", "pdscope.cli", "init", folder], capture_output=True, check=True)
+    rng, rows = np.random.default_rng(0), ["pose,participant,diagnosis,capture_fps"]
+    for number in range(participants):
+        points = rng.normal(rng.uniform(0, 500, (17, 2)), 2, (100 * clips, 17, 2))
+        keypoints = np.insert(points, 2, 1, axis=2).reshape(len(points), -1).tolist()
+        frames = [{"image_id": f"{n}.jpg", "keypoints": each} for n, each in enumerate(keypoints)]
+        (folder / f"data/{number}.json").write_text(json.dumps(frames))
+        rows.append(f"{number}.json,P{number},{('PT', 'ET')[number % 2]},30")
+    (folder / "data/recordings.csv").write_text("\n".join(rows))
+    analysis = {"models": ["spa_pta"], "ablations": [], "training": {"epochs": epochs, "device": "cpu"}}
+    (folder / "params.yaml").write_text(json.dumps({"tremor_type": analysis}))
+
+
+def seconds_until(rule: str, folder: Path) -> float:
+    start, command = time.perf_counter(), [sys.executable, "-m", "snakemake", "tremor_type", "--until", rule]
+    subprocess.run(command, cwd=folder, capture_output=True, check=True)
+    return time.perf_counter() - start
 
 
 def main() -> None:
@@ -102,15 +100,18 @@ def main() -> None:
     parser.add_argument(
         "--plain-folds", type=int, default=8, help="all cost the same, so these are scaled up"
     )
+    parser.add_argument("--participants", type=int, default=39)
     args = parser.parse_args()
-    training = Training(epochs=args.epochs, device="cpu")
-    recipe = Recipe(model="spa_pta", source=PoseSource(estimator="mediapipe"), training=training)
     with tempfile.TemporaryDirectory() as scratch:
-        entries, start = random_entries(Path(scratch), args.clips), time.perf_counter()
-        validate(recipe, entries, ["binary"], "leave-one-out", threads=os.cpu_count() or 1)
-        ours, start = time.perf_counter() - start, time.perf_counter()
-        plain_loop(recipe, entries, args.plain_folds)
-        peer = (time.perf_counter() - start) * PARTICIPANTS / args.plain_folds
+        random_study(study := Path(scratch), args.participants, args.clips, args.epochs)
+        seconds_until("tremor_type_clips", study)
+        training_s, store = seconds_until("tremor_type_train", study), study / "results/store/tremor_type"
+        # The study has two targets, and a final fold of each, so its time is scaled to one leave-one-out.
+        ours = training_s * args.participants / len(list(store.glob("tremor_type_train/*/model.safetensors")))
+        clips = load_arrays(next(store.glob("tremor_type_clips/*/features.npz")), 1)
+    start = time.perf_counter()
+    plain_loop(torch.tensor(clips["X"]), torch.tensor(clips["recording"]), args.epochs, args.plain_folds)
+    peer = (time.perf_counter() - start) * args.participants / args.plain_folds
     figures = {"pdscope_s": ours, "plain_s": peer, "ratio": peer / ours, "load": os.getloadavg()[0]}
     print(json.dumps({name: round(value, 1) for name, value in figures.items()}, indent=2))
 

@@ -43,6 +43,7 @@ def test_the_fused_block_equals_the_plain_one(channels, pool, side):
     torch.testing.assert_close(*found, atol=1e-3, rtol=1e-4)
 
 
+@pytest.mark.optional
 @pytest.mark.skipif(fastest_dtype(torch.device("cpu")) != torch.bfloat16, reason="this CPU has no bfloat16")
 def test_bfloat16_stays_close(network):
     clip = [torch.randn(24, 32, 32, 3)]

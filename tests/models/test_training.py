@@ -72,6 +72,7 @@ def test_oversampling_evens_the_classes_and_repeats_no_common_example():
     assert len(set(drawn[drawn < 50])) == 20
 
 
+@pytest.mark.optional
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")
 def test_asking_for_a_missing_gpu_is_an_error():
     with pytest.raises(InputError, match="no CUDA"):

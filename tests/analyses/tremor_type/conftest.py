@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from pdscope.analyses.tremor_type.questions import Entry
+from benchmarks.tremor_type.cohorts import as_recordings
 from pdscope.pose.sequence import PoseSequence
 from pdscope.synthetic import cohort
 from pdscope.synthetic.arms import ELBOW, SHOULDER, WRIST
@@ -55,17 +55,10 @@ def poser():
 
 
 @pytest.fixture(scope="session")
-def entries(tmp_path_factory):
-    """The first visits of 28 people, of whom four are the held-out cohort."""
-    folder, found = tmp_path_factory.mktemp("poses"), []
-    for each in cohort.plan(seed=5, participants=28, seconds=4):
-        if each.row["visit"] == 1:
-            posed(each.scene).save(folder / f"{each.name}.npz")
-            found.append(
-                Entry(
-                    poses=folder / f"{each.name}.npz",
-                    rating=max(each.row["left_rating"], each.row["right_rating"]),
-                    **{name: each.row[name] for name in ("participant", "task", "diagnosis", "holdout")},
-                )
-            )
+def recordings(tmp_path_factory):
+    """The first visits of 28 people, of whom four are the held-out cohort. Each path is that of its poses."""
+    first = [each for each in cohort.plan(seed=5, participants=28, seconds=4) if each.row["visit"] == 1]
+    found = as_recordings(first, tmp_path_factory.mktemp("poses"))
+    for generated, recording in zip(first, found, strict=True):
+        posed(generated.scene).save(recording.path)
     return found

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pdscope.analyses.tremor_type.clips import NODES, cut_clips
+from pdscope.analyses.tremor_type.clips import cut_pose_clips
+from pdscope.analyses.tremor_type.features import DESCRIPTORS, describe
 from pdscope.analyses.tremor_type.frequency import accelerometer_frequency, wrist_frequency
-from pdscope.analyses.tremor_type.rhythm import DESCRIPTORS, describe
-from pdscope.analyses.tremor_type.settings import ClipSettings
+from pdscope.analyses.tremor_type.recipe import NODES, ClipSettings
 from pdscope.core.errors import Unmeasurable
 from pdscope.pose.skeleton import HIPS, SHOULDERS, Joint
 from pdscope.synthetic.scene import Camera, Rhythm, Scene, Tremor
@@ -22,7 +22,7 @@ def poses(poser):
 
 
 def test_joints_are_about_the_mean_of_the_neck_and_the_hips(poses):
-    clips = cut_clips(poses, PAPER)
+    clips = cut_pose_clips(poses, PAPER)
     assert clips.shape[:2] == (3, 100)
     first = poses[15]
     origin = (first.neck + first.points[HIPS].sum(axis=0)) / 3
@@ -32,33 +32,34 @@ def test_joints_are_about_the_mean_of_the_neck_and_the_hips(poses):
 
 def test_neither_the_cameras_distance_nor_its_shaking_changes_a_clip(poses):
     shaken = 2.5 * poses.points + np.random.default_rng(0).normal(0, 30, (len(poses), 1, 2))
-    assert cut_clips(replace(poses, points=shaken), PAPER) == pytest.approx(cut_clips(poses, PAPER), abs=1e-5)
+    clips = cut_pose_clips(replace(poses, points=shaken), PAPER)
+    assert clips == pytest.approx(cut_pose_clips(poses, PAPER), abs=1e-5)
 
 
 def test_a_clip_spans_a_lost_frame_but_no_time_in_which_a_wrist_is_hidden(poses):
     poses.confidence[50, Joint.LEFT_WRIST] = 0
-    assert len(cut_clips(poses, PAPER)) == 3
+    assert len(cut_pose_clips(poses, PAPER)) == 3
     poses.confidence[150:160, Joint.LEFT_WRIST] = 0
-    assert len(cut_clips(poses, PAPER)) == 2
+    assert len(cut_pose_clips(poses, PAPER)) == 2
     poses.confidence[np.arange(len(poses)) % 90 > 74, SHOULDERS[0]] = 0
     with pytest.raises(Unmeasurable, match=r"in view for 2\.5 s on end at most"):
-        cut_clips(poses, PAPER)
+        cut_pose_clips(poses, PAPER)
 
 
 def test_hips_behind_a_table_are_no_obstacle(poses):
-    seen = cut_clips(poses, PAPER)
+    seen = cut_pose_clips(poses, PAPER)
     poses.points[:, HIPS] = np.nan
-    assert cut_clips(poses, PAPER) == pytest.approx(seen, abs=0.25)
+    assert cut_pose_clips(poses, PAPER) == pytest.approx(seen, abs=0.25)
 
 
 def test_hips_that_the_estimator_only_guesses_shake_no_joint(poses):
     poses.points[:, HIPS] += np.random.default_rng(0).normal(0, 15, (len(poses), 2, 2))
     poses.confidence[:, HIPS] = 0.05
-    assert cut_clips(poses, PAPER)[:, :, NODES.index("neck")].std(axis=1).max() < 1e-4
+    assert cut_pose_clips(poses, PAPER)[:, :, NODES.index("neck")].std(axis=1).max() < 1e-4
 
 
 def worse_wrist(poser, fps=30, **hands):
-    clips = cut_clips(poser(Scene(**hands, seconds=4, camera=Camera(fps=fps))), PAPER)
+    clips = cut_pose_clips(poser(Scene(**hands, seconds=4, camera=Camera(fps=fps))), PAPER)
     return dict(zip(DESCRIPTORS, describe(clips, 30)[0, 0], strict=True))
 
 

@@ -1,27 +1,24 @@
-"""The study through real Snakemake: from pose files alone, and from videos with a replay of AlphaPose.
-
-The tests build on each other.
-"""
+"""The study through real Snakemake: from pose files alone, and from videos with a replay of AlphaPose."""
 
 import csv
 import json
+import shutil
 import sys
+from dataclasses import replace
 
 import av
 import numpy as np
 import pytest
 
 from pdscope.pose.sequence import PoseSequence
-from pdscope.study.files import PROJECT
 from pdscope.synthetic import cohort
 from pdscope.synthetic.render import render
 from pdscope.synthetic.scene import Camera, Rhythm, Scene, Tremor
 
-REAL_ALPHAPOSE = PROJECT.parent / "shared/data/pose/alphapose-results.json"
 ODD_NAME = "<img src=x onerror=alert(1)>"
-# AlphaPose's command line. It answers with the first frames of a real run, and notes what it was shown.
+# AlphaPose's command line. It answers with generated poses, and notes what it was shown.
 REPLAY = """
-import argparse, json, os
+import argparse, os, shutil
 parser = argparse.ArgumentParser()
 for name in "--cfg", "--checkpoint", "--video", "--outdir":
     parser.add_argument(name, required=True)
@@ -30,8 +27,7 @@ args = parser.parse_args()
 assert os.path.isfile(args.cfg) and os.path.isfile(args.checkpoint) and "VIRTUAL_ENV" not in os.environ
 with open("shown.txt", "a") as shown:
     print(b"magnified by pdscope" in open(args.video, "rb").read(), file=shown)
-found = [each for each in json.load(open({real!r})) if int(each["image_id"][:-4]) < 105]
-json.dump(found, open(os.path.join(args.outdir, "alphapose-results.json"), "w"))
+shutil.copy("replay.json", os.path.join(args.outdir, "alphapose-results.json"))
 """
 
 
@@ -79,7 +75,7 @@ def study(new_study, poser):
             "temporal_training": {"epochs": 5},
         }
     )
-    assert study.build()["tremor_type_model"] == 4
+    assert study.build()["tremor_type_train"] == 2 * 4 * 3  # models, targets and folds
     return study
 
 
@@ -116,38 +112,68 @@ def test_each_estimator_is_compared_with_the_arm_that_wore_the_sensor(study):
     assert errors == pytest.approx({"alphapose_files": 0.5, "openpose_files": 0.5}, abs=0.06)
 
 
-def test_a_corrected_rating_trains_the_models_of_level_alone(study):
-    rows = list(csv.DictReader(study.read("data/recordings.csv").splitlines()))
-    write_sheet(study, [rows[0] | {"left_rating": 1, "right_rating": 1}, *rows[1:]])
-    study.set(tremor_type={"models": ["spa_pta"]})
-    jobs = study.build()
-    assert (jobs["tremor_type_model"], jobs["read_poses"]) == (1, 0)
-    assert not list((study.path / "results/tremor_type").glob("*temporal*"))
+@pytest.fixture
+def copied(study, tmp_path):
+    """The built study, for a test to change."""
+    return replace(study, path=shutil.copytree(study.path, tmp_path / "study"))
 
 
-@pytest.mark.skipif(not REAL_ALPHAPOSE.exists(), reason="../shared/data/pose is absent")
-def test_alphapose_runs_on_the_original_and_the_magnified_video(new_study, tmp_path):
+def test_a_corrected_rating_trains_the_models_of_level_alone(copied):
+    rows = list(csv.DictReader(copied.read("data/recordings.csv").splitlines()))
+    write_sheet(copied, [rows[0] | {"left_rating": 1, "right_rating": 1}, *rows[1:]])
+    copied.set(tremor_type={"models": ["spa_pta"]})
+    binary = copied.path / "results/tremor_type/binary-spa_pta.safetensors"
+    before, steps = binary.read_bytes(), copied.build()
+    assert (steps["tremor_type_train"], steps["read_poses"]) == (2 * 3, 0)  # targets and folds
+    assert binary.read_bytes() == before
+    assert not list((copied.path / "results/tremor_type").glob("*temporal*"))
+
+
+def test_only_lost_folds_are_trained_again_and_the_number_of_cores_changes_nothing(copied):
+    before, store = copied.results(), copied.path / "results/store/tremor_type"
+    for folder in [*sorted(store.glob("tremor_type_train/*"))[::5], *store.glob("tremor_type_statistics/*")]:
+        shutil.rmtree(folder)
+    shutil.rmtree(copied.path / "results/tremor_type")
+    steps = copied.build("snakemake", "--cores", "1", "results/tremor_type")
+    assert (steps["tremor_type_train"], steps["tremor_type_statistics"]) == (5, 1)
+    assert copied.results() == before
+
+
+@pytest.mark.parametrize("keep", [True, False])
+def test_alphapose_runs_on_the_original_and_the_magnified_video(new_study, poser, tmp_path, keep):
     study, settings = new_study(), {"config": "model.yaml", "checkpoint": "model.pth"}
     (tmp_path / "scripts").mkdir()
-    (tmp_path / "scripts/demo_inference.py").write_text(REPLAY.format(real=str(REAL_ALPHAPOSE)))
+    (tmp_path / "scripts/demo_inference.py").write_text(REPLAY)
     for name in settings.values():
         (tmp_path / name).touch()
     scene = Scene(3, left=Tremor(Rhythm(12, 5)), seconds=3.5, camera=Camera(size=(480, 270)))
     render(scene, study.path / "data/a.mp4")
+    poser.write_alphapose(replayed := poser(scene), tmp_path / "replay.json")
     write_accelerometer(study.path / "data/sensor.csv", 5)
     write_sheet(study, [{"video": "a.mp4", "participant": "P1", "accelerometer": "sensor.csv"}])
     settings |= {"folder": str(tmp_path), "python": sys.executable}
-    study.set(tremor_type={"alphapose": settings, "keep_magnified": True})
-    jobs = study.build("snakemake", "--cores", "2", "results/tremor_type")
-    assert (jobs["magnify"], jobs["alphapose"], jobs["poses"]) == (1, 2, 2)
+    study.set(tremor_type={"alphapose": settings, "keep_magnified": keep})
+    command = "snakemake", "--cores", "2", "tremor_type"
+    steps = study.build(*command)
+    assert (steps["magnify"], steps["magnify_temporarily"]) == (keep, not keep)
+    assert (steps["alphapose"], steps["poses"], steps["magnified_poses"]) == (2, 1, 1)
     assert sorted((tmp_path / "shown.txt").read_text().split()) == ["False", "True"]
 
-    store, first = study.path / "results/store", json.loads(REAL_ALPHAPOSE.read_bytes())[0]
-    read = [PoseSequence.load(path) for path in store.glob("poses/alphapose/*.npz")]
+    store = study.path / "results/store"
+    read = [PoseSequence.load(path) for path in store.glob("tremor_type/read_poses/*.npz")]
     assert [len(each) for each in read] == [105, 105]
-    assert read[0].points[0, 1] == pytest.approx(first["keypoints"][15:17])
-    (found,) = json.loads(next(store.glob("tremor_type/frequencies/*.json")).read_bytes())["recordings"]
-    assert found["found"]["MediaPipe, magnified"] == pytest.approx(5, abs=0.15)
-    (kept,) = csv.DictReader(study.read("results/tremor_type/magnified.csv").splitlines())
-    with av.open(study.path / kept["magnified"]) as video:
-        assert video.streams.video[0].frames == 105
+    assert read[0].points[0, 1] == pytest.approx(replayed.points[0, 1])
+    (check,) = store.glob("tremor_type/tremor_type_frequencies/*.json")
+    pairs = json.loads(check.read_bytes())["pairs"]
+    for source in "MediaPipe, magnified", "AlphaPose, magnified":
+        assert pairs[source] == [pytest.approx([5, 5], abs=0.15)]
+    assert len(list(store.rglob("*.mp4"))) == keep
+    if keep:
+        (kept,) = csv.DictReader(study.read("results/tremor_type/magnified.csv").splitlines())
+        with av.open(study.path / kept["magnified"]) as video:
+            assert video.streams.video[0].frames == 105
+    else:
+        assert not study.build(*command)  # the deleted video is not made again
+        study.set(tremor_type={"keep_magnified": True})
+        steps = study.build(*command)
+        assert (steps["magnify"], steps["alphapose"]) == (1, 0)
