@@ -33,25 +33,24 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
+_VERSION = typer.Option("--version", callback=_show_version, help="Show the version.")
+
+
 @app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
-) -> None:
+def _options(version: Annotated[bool, _VERSION] = False) -> None:
     pass
 
 
 def main() -> None:
-    """Run the command, and turn a failure that the user can mend into one message."""
+    """Run the command, and turn a failure that the user can correct into one message."""
     atexit.register(gc.freeze)  # a last search of the libraries' objects for garbage takes 0.1 s
     try:
         app()
     except InputError as error:
         sys.exit(f"error: {error}")
     except ImportError as error:
-        if cure := missing_library(error):
-            sys.exit(f"error: {cure}")
+        if advice := missing_library(error):
+            sys.exit(f"error: {advice}")
         raise
     except OSError as error:
         sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")

@@ -3,17 +3,13 @@
 import json
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 import pdscope
 from pdscope.cli.options import checked
 from pdscope.core.errors import InputError
-
-if TYPE_CHECKING:
-    from pdscope.analyses.predict import ModelOutput
-    from pdscope.tremor.result import Assessment
 
 Option = typer.Option
 
@@ -46,11 +42,16 @@ def assess(
 ) -> None:
     """Measure each hand's tremor in Hz and cm, and rate it on the MDS-UPDRS."""
     from pdscope.cli import findings
+    from pdscope.scales.tasks import task_name
     from pdscope.tremor.assess import TrackedVideo
     from pdscope.tremor.options import RecordingOptions
 
+    try:  # as the sheet reads it, since an unknown task would have another posture rated
+        task = task_name(task)
+    except ValueError as misspelt:
+        raise InputError(f"--task {misspelt}") from misspelt
     options = checked(
-        RecordingOptions, start=start, end=end, task=_task(task), mirrored=mirrored, capture_fps=capture_fps,
+        RecordingOptions, start=start, end=end, task=task, mirrored=mirrored, capture_fps=capture_fps,
         trunk_cm=trunk_cm, px_per_cm=px_per_cm, box=box,
     )  # fmt: skip
     trained = pdscope.load_model(model) if model else None
@@ -65,22 +66,19 @@ def assess(
         if output is not None:
             findings.show_predictions(assessment.video, output, in_full=not as_json)
         if out is not None:
-            _write_page(assessment, output, video, out / name, show_frame)
+            from pdscope.report.recording import write_page
+            from pdscope.video.decode import picture_at
+            from pdscope.video.signature import is_generated
+
+            evidence = assessment.evidence
+            frame = picture_at(video, evidence.sketch.time_s) if show_frame and evidence else None
+            write_page(assessment, out / name, frame=frame, model=output, generated=is_generated(video))
+            typer.echo(f"wrote {out / name}", err=True)
         records.append(assessment.model_dump() | ({"model": output.model_dump()} if output else {}))
     if as_json:
         print(json.dumps(records, indent=2, allow_nan=False))
     if any(record["status"] == "failed" for record in records):
         raise typer.Exit(1)
-
-
-def _task(typed: str) -> str:
-    """As the sheet reads it, since an unknown task would have another posture rated."""
-    from pdscope.scales.tasks import task_name
-
-    try:
-        return task_name(typed)
-    except ValueError as slip:
-        raise InputError(f"--task {slip}") from slip
 
 
 def _page_names(videos: list[Path]) -> list[str]:
@@ -91,16 +89,3 @@ def _page_names(videos: list[Path]) -> list[str]:
         name = next(name for name in choices if name.lower() not in names)
         names[name.lower()] = name
     return list(names.values())
-
-
-def _write_page(
-    assessment: "Assessment", output: "ModelOutput | None", video: Path, page: Path, show_frame: bool
-) -> None:
-    from pdscope.report.recording import write_page
-    from pdscope.video.decode import picture_at
-    from pdscope.video.signature import is_generated
-
-    evidence = assessment.evidence
-    frame = picture_at(video, evidence.sketch.time_s) if show_frame and evidence else None
-    write_page(assessment, page, frame=frame, model=output, generated=is_generated(video))
-    typer.echo(f"wrote {page}", err=True)

@@ -16,43 +16,38 @@ if TYPE_CHECKING:
 
 @contextmanager
 def progress_bar(video: Path) -> Iterator[Callable[[float], None]]:
-    """A function that takes the share done. The bar shows only in a terminal."""
-    with typer.progressbar(
-        length=100, label=video.name, file=sys.stderr, hidden=not sys.stderr.isatty()
-    ) as bar:
+    """A function that takes the fraction done. The bar shows only in a terminal."""
+    hidden = not sys.stderr.isatty()
+    with typer.progressbar(length=100, label=video.name, file=sys.stderr, hidden=hidden) as bar:
         yield lambda share: bar.update(max(round(100 * min(share, 1)) - bar.pos, 0))
 
 
 def show(assessment: Assessment, *, in_full: bool) -> None:
     """Print the findings if `in_full`. Failures and warnings always go to standard error."""
+    video = assessment.video
     if assessment.status == "failed":
-        typer.echo(f"error: {assessment.video}: {assessment.reason}", err=True)
+        typer.echo(f"error: {video}: {assessment.reason}", err=True)
     elif in_full:
-        typer.echo(
-            f"{assessment.video}: {assessment.duration_s:.1f} s at {assessment.fps:g} frames per second"
-        )
+        typer.echo(f"{video}: {assessment.duration_s:.1f} s at {assessment.fps:g} frames per second")
         for side, hand in assessment.hands.items():
             typer.echo(f"  {side:5}  {_describe(hand)}")
         uncertainty = f" ± {assessment.scale_uncertainty:.0%}" if assessment.scale_uncertainty else ""
         typer.echo(f"  scale  {assessment.px_per_cm:.1f} px/cm{uncertainty} ({assessment.scale_source})")
     for warning in assessment.warnings:
-        typer.echo(f"warning: {assessment.video}: {warning}", err=True)
+        typer.echo(f"warning: {video}: {warning}", err=True)
 
 
 def show_predictions(video: str, output: "ModelOutput", *, in_full: bool) -> None:
     """Print a model's probabilities if `in_full`. Failures and warnings always go to standard error."""
-    answered = {name: each for name, each in output.predictions.items() if each.probabilities}
-    if in_full and answered:
+    predictions = output.predictions.items()
+    if in_full and any(each.probabilities for _, each in predictions):
         origin = ", trained on GENERATED data" if output.generated else ""
         typer.echo(f"  model  {output.kind}{origin}: {output.predicts}")
-        for name, prediction in answered.items():
-            proba = ", ".join(
-                f"{label}: {share:.0%}" for label, share in (prediction.probabilities or {}).items()
-            )
-            typer.echo(f"  {name:5}  predicted {prediction.label} ({proba})")
-    failures = [
-        f"no prediction ({name}): {each.reason}" for name, each in output.predictions.items() if each.reason
-    ]
+        for name, each in predictions:
+            if each.probabilities:
+                proba = ", ".join(f"{label}: {p:.0%}" for label, p in each.probabilities.items())
+                typer.echo(f"  {name:5}  predicted {each.label} ({proba})")
+    failures = [f"no prediction ({name}): {each.reason}" for name, each in predictions if each.reason]
     for warning in failures + output.warnings:
         typer.echo(f"warning: {video}: {warning}", err=True)
 

@@ -7,6 +7,8 @@ import typer
 
 from pdscope.core.errors import InputError
 
+STUDY_SHEET = Path("data/recordings.csv")
+
 app = typer.Typer(help="Write the recordings sheet of a known data set.", no_args_is_help=True)
 
 
@@ -15,9 +17,7 @@ def tim_tremor(
     folder: Annotated[
         Path, typer.Argument(metavar="FOLDER", help="The folder that holds T001_Left and the rest.")
     ],
-    out: Annotated[Path, typer.Option(metavar="CSV", help="The sheet to write.")] = Path(
-        "data/recordings.csv"
-    ),
+    out: Annotated[Path, typer.Option(metavar="CSV", help="The sheet to write.")] = STUDY_SHEET,
     labels: Annotated[
         Path | None, typer.Option(metavar="CSV", help="The label file, if not in FOLDER.")
     ] = None,

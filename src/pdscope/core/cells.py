@@ -16,18 +16,15 @@ YES_NO = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 ON_OFF = {"on": "on", "off": "off"}  # a yes could mean that the person takes medication at all
 SIDES = {"left": "left", "l": "left", "right": "right", "r": "right"}
 UNABLE_TO_RATE = ("101", "UR")
-DIAGNOSES = {
-    word: code
-    for code, words in {
-        "PT": "pt pd parkinsons parkinson_s parkinsons_disease parkinson_s_disease parkinsonian_tremor",
-        "ET": "et essential_tremor",
-        "DT": "dt dystonic_tremor",
-        "FT": "ft functional_tremor",
-        "NT": "nt no_tremor",
-        "other": "other",
-    }.items()
-    for word in words.split()
+_SPELLINGS = {
+    "PT": "pt pd parkinsons parkinson_s parkinsons_disease parkinson_s_disease parkinsonian_tremor",
+    "ET": "et essential_tremor",
+    "DT": "dt dystonic_tremor",
+    "FT": "ft functional_tremor",
+    "NT": "nt no_tremor",
+    "other": "other",
 }
+DIAGNOSES = {word: code for code, words in _SPELLINGS.items() for word in words.split()}
 
 _YEAR_LAST = re.compile(r"(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b")
 _YEAR_AT_EITHER_END = re.compile(r"\d{6}$|[1-3]\d-\d\d-([0-2]\d|3[01])\b")  # 240305 and 24-03-05

@@ -21,13 +21,11 @@ def digest_of(*values: object) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:20]
 
 
-def file_digests(files: Iterable[Path]) -> Digests:
+def _file_digests(files: Iterable[Path]) -> Digests:
     return {file: digest(file) for file in files}
 
 
-def content_digests(
-    paths: set[Path], of_files: Callable[[Iterable[Path]], Digests] = file_digests
-) -> Digests:
+def content_digests(paths: set[Path], of_files: Callable[[Iterable], Digests] = _file_digests) -> Digests:
     """The digests of files, and of folders that hold a JSON file for each frame."""
     folders = {path: sorted(path.glob("*.json")) for path in paths if path.is_dir()}
     digests = of_files(chain(paths - folders.keys(), *folders.values()))

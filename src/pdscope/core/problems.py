@@ -15,6 +15,7 @@ from pydantic_core import ErrorDetails
 from pdscope.core.errors import InputError
 
 Model = TypeVar("Model", bound=BaseModel)
+Faults = list[tuple[str | None, str]]  # messages, each after the name of its field or column, if it has one
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,7 @@ class Problems(InputError):
         alike = defaultdict(list)
         for problem in self.problems:
             alike[replace(problem, row=None)].append(problem)
-        lines = [
-            f"{first}{_also_in([each.row for each in rest if each.row])}" for first, *rest in alike.values()
-        ]
+        lines = [f"{first}{_also_in(rest)}" for first, *rest in alike.values()]
         heading = [f"{len(self.problems):,} problems:"] if len(self.problems) > 1 else []
         super().__init__("\n  ".join([*heading, *lines]))
 
@@ -61,8 +60,9 @@ def collecting(problems: list[Problem], file: Path, prefix: str = "") -> Iterato
         problems.append(Problem(file, f"{prefix}{error}"))
 
 
-def _also_in(rows: list[int]) -> str:
+def _also_in(others: list[Problem]) -> str:
     """The other rows that have the same fault, with neighbours as ranges."""
+    rows = [other.row for other in others if other.row]
     runs = [[row for _, row in run] for _, run in groupby(enumerate(rows), lambda at: at[1] - at[0])]
     listed = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
     return f" (also in row{'s' if len(rows) > 1 else ''} {listed})" if rows else ""
@@ -81,17 +81,17 @@ def misspells(word: str, name: str) -> bool:
 def validated(model: type[Model], given: Mapping[str, Any], label: Callable[[str], str] = str) -> Model:
     """Options as a model, where None means the default. Raises InputError, which labels each fault."""
     if unknown := [name for name in given if name not in model.model_fields]:
-        raise InputError(
-            f"{label(unknown[0])}: is not an option{did_you_mean(unknown[0], model.model_fields)}"
-        )
+        hint = did_you_mean(unknown[0], model.model_fields)
+        raise InputError(f"{label(unknown[0])}: is not an option{hint}")
     try:
         return model(**{name: value for name, value in given.items() if value is not None})
     except ValidationError as invalid:
-        faults = [
-            f"{label(str(error['loc'][0]))}: {explain(error)}" if error["loc"] else explain(error)
-            for error in invalid.errors()
-        ]
+        faults = [f"{label(name)}: {fault}" if name else fault for name, fault in faults_of(invalid)]
         raise InputError("; ".join(faults)) from invalid
+
+
+def faults_of(invalid: ValidationError) -> Faults:
+    return [(str(error["loc"][0]) if error["loc"] else None, explain(error)) for error in invalid.errors()]
 
 
 def explain(error: ErrorDetails) -> str:

@@ -28,6 +28,7 @@ _SUMMARIES = {"total", "totals", "grand_total", "sum", "mean", "average", "media
 _DELIMITERS = ",;\t|"
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—", "."}
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\ufeff]")
+_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, LookupError, RuntimeError, ValueError, SyntaxError
 
 Grid = list[list[str]]
 
@@ -46,9 +47,8 @@ class Table:
     def number(self, text: str) -> float:
         """The value of a cell with a decimal point or comma. Raises ValueError, worded for users."""
         if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text) and not self.decimal_comma:
-            raise ValueError(
-                f"{text!r} is ambiguous; write {text.replace(',', '.')} or {text.replace(',', '')}"
-            )
+            decimal, thousands = text.replace(",", "."), text.replace(",", "")
+            raise ValueError(f"{text!r} is ambiguous; write {decimal} or {thousands}")
         plain = text.replace(",", ".").replace("−", "-")
         if not re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", plain):
             raise ValueError(f"{text!r} is not a number")
@@ -115,23 +115,14 @@ def peek_header_cells(path: Path) -> Iterator[set[str]]:
 
 
 def _table_of(path: Path, grid: Grid, top: int, decimal_comma: bool) -> Table:
-    header = grid[top]
+    header, width = grid[top], len(grid[top])
     body = {number: row for number, row in enumerate(grid[top + 1 :], top + 2) if any(row) and row != header}
-    problems = [
-        Problem(path, "appears more than once", top + 1, name)
-        for name, count in Counter(header).items()
-        if name and count > 1
-    ]
-    problems += [
-        Problem(
-            path, "has more cells than the header; put quotes round a value that holds a separator", number
-        )
-        for number, row in body.items()
-        if any(row[len(header) :])
-    ]
+    repeated = [name for name, count in Counter(header).items() if name and count > 1]
+    problems = [Problem(path, "appears more than once", top + 1, name) for name in repeated]
+    too_long = "has more cells than the header; put quotes round a value that holds a separator"
+    problems += [Problem(path, too_long, number) for number, row in body.items() if any(row[width:])]
     if problems:
         raise Problems(problems)
-    width = len(header)
     rows = [row if len(row) == width else (row + [""] * width)[:width] for row in body.values()]
     return Table(path, header, rows, list(body), top + 1, decimal_comma)
 
@@ -192,9 +183,8 @@ def _read_text(path: Path, known: Callable[[str], bool]) -> tuple[Grid, str]:
         delimiter = max(_DELIMITERS, key=fit)
         grid = list(split(delimiter))
     except UnicodeDecodeError as error:
-        raise Problems(
-            [Problem(path, 'is not a table in UTF-8; save it as "CSV UTF-8" or as xlsx')]
-        ) from error
+        message = 'is not a table in UTF-8; save it as "CSV UTF-8" or as xlsx'
+        raise Problems([Problem(path, message)]) from error
     except csv.Error as error:
         raise Problems([Problem(path, f"is not a table, or {unclosed}")]) from error
     if text.count('"') % 2:
@@ -216,15 +206,7 @@ def _read_workbook(path: Path) -> dict[str, Grid]:
             for sheet in sheets:
                 sheet.reset_dimensions()  # some programs record a false size
             return {sheet.title: [list(map(_as_shown, row)) for row in sheet.iter_rows()] for sheet in sheets}
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        LookupError,
-        RuntimeError,
-        ValueError,
-        SyntaxError,
-    ) as error:
+    except _DAMAGE as error:
         message = "is not an xlsx workbook, or is damaged or locked by a password"
         raise Problems([Problem(path, message)]) from error
 

@@ -41,9 +41,8 @@ class VideoFolder:
             raise ValueError(f"{text!r} could be {found[0]} or {found[1]}; give its folder and its suffix")
         if near := self._by_ending.get(typed.stem):
             raise ValueError(f"there is no file {path}; did you mean {near[0].relative_to(self.path)}?")
-        raise ValueError(
-            f"there is no file {path} (if the videos are elsewhere, set `videos` in params.yaml)"
-        )
+        hint = "if the videos are elsewhere, set `videos` in params.yaml"
+        raise ValueError(f"there is no file {path} ({hint})")
 
     @cached_property
     def _by_ending(self) -> dict[str, list[Path]]:

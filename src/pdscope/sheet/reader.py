@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from pdscope.core import cells
 from pdscope.core.digests import Digests, content_digests
 from pdscope.core.errors import InputError
-from pdscope.core.problems import Problem, Problems, explain, misspells
+from pdscope.core.problems import Faults, Problem, Problems, faults_of, misspells
 from pdscope.core.tables import Table, column_key, is_blank, read_table
 from pdscope.scales.tasks import task_name
 from pdscope.sheet.folder import VideoFolder, is_video_name, locate
@@ -53,10 +53,8 @@ _SYNONYMS = {
     "dbs": "dbs_state dbs_status dbs_on_off",
     "date": "visit_date date_of_visit",
 }
-_NAMES = {name.replace("_", ""): name for name in COLUMNS}
-_OTHER_NAMES = {
-    other.replace("_", ""): name for name, others in _SYNONYMS.items() for other in others.split()
-}
+# Each known header, without spaces and punctuation, and the column that it means.
+_NAMES = {key.replace("_", ""): name for name in COLUMNS for key in [name, *_SYNONYMS.get(name, "").split()]}
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ class Sheet:
     """A sheet that has passed every check."""
 
     rows: list[Recording]
-    digests: dict[Path, str]  # of the content of each file or folder that the rows name
+    digests: Digests  # of the content of each file or folder that the rows name
     ignored_columns: list[str]
     notes: list[str] = field(default_factory=list)
 
@@ -105,6 +103,7 @@ def read_sheet(
     Returns
     -------
     Sheet
+        `rows` holds a `Recording` for each row, and `to_pandas()` gives them as a table.
 
     Raises
     ------
@@ -118,21 +117,18 @@ def read_sheet(
     if scale not in RATING_SCALES:
         raise InputError(f"scale: should be one of {', '.join(RATING_SCALES)}, but is {scale!r}")
     path, videos = Path(path), Path(videos) if videos else None
-    table = read_table(path, lambda header: _bare(header) in _NAMES or _bare(header) in _OTHER_NAMES)
+    table = read_table(path, lambda header: _bare(header) in _NAMES)
     if len(table.rows) > MOST_ROWS:
         raise Problems([Problem(path, f"has {len(table.rows):,} rows, and the limit is {MOST_ROWS:,}")])
     if videos is not None and not videos.is_dir():
         raise Problems([Problem(videos, "is not a folder, but `videos` in params.yaml names it")])
     folder = VideoFolder(videos or path.parent)
     table, notes = table.without_summaries(lambda row: any(_names_a_file(cell, folder) for cell in row))
-    places, problems = _find_columns(table)
-    readers = _cell_readers(table, places, scale) | _file_readers(path.parent, folder)
-    recordings = _read_rows(table, places, readers, problems)
+    recordings, ignored, problems = _read_rows(table, scale, _file_readers(path.parent, folder))
     digests = digests_of({file for recording in recordings for file in recording.files})
     problems += [Problem(path, *conflict) for conflict in _conflicts(recordings, digests)]
     if problems:
         raise Problems(sorted(problems, key=lambda problem: problem.row or 0))
-    ignored = [name for place, name in enumerate(table.columns) if name and place not in places.values()]
     return Sheet(recordings, digests, ignored, notes)
 
 
@@ -142,9 +138,7 @@ def recordings_of(rows: list[dict], folder: Path) -> list[Recording]:
         return []
     grid = [[str(value) for value in row.values()] for row in rows]
     table = Table(folder / "recordings.csv", list(rows[0]), grid, list(range(2, len(rows) + 2)), 1, False)
-    places, problems = _find_columns(table)
-    readers = _cell_readers(table, places, "mds-updrs") | {"video": folder.joinpath}
-    recordings = _read_rows(table, places, readers, problems)
+    recordings, _, problems = _read_rows(table, "mds-updrs", {"video": folder.joinpath})
     if problems:
         raise Problems(problems)
     return recordings
@@ -160,16 +154,17 @@ def _bare(header: str) -> str:
     return column_key(header).replace("_", "")
 
 
-def _find_columns(table: Table) -> tuple[dict[str, int], list[Problem]]:
+def _find_columns(table: Table) -> tuple[dict[str, int], list[str], list[Problem]]:
+    """The index of each known column, the headers of the others, and what is wrong with the headers."""
     places: dict[str, int] = {}
-    faults: list[tuple[str, str | None]] = []
+    faults: Faults = []
     headers = [_bare(header) for header in table.columns]
     for place, header in enumerate(headers):
-        name = _NAMES.get(header) or _OTHER_NAMES.get(header)
-        if name is None or (header not in _NAMES and _bare(name) in headers):
+        name = _NAMES.get(header)
+        if name is None or (header != _bare(name) and _bare(name) in headers):  # a synonym gives way
             continue
         if name in places:
-            faults.append((f"means the same as column {table.columns[places[name]]}", table.columns[place]))
+            faults.append((table.columns[place], f"means the same as column {table.columns[places[name]]}"))
         places.setdefault(name, place)
     absent = [name for name in COLUMNS if name not in places]
     for place, header in enumerate(headers):
@@ -177,12 +172,12 @@ def _find_columns(table: Table) -> tuple[dict[str, int], list[Problem]]:
         if near:
             absent.remove(near[0])
             message = f"is not a known column; did you mean {near[0]}? If not, give it a less similar name"
-            faults.append((message, table.columns[place]))
+            faults.append((table.columns[place], message))
     required = ["participant"] if "pose" in places else ["video", "participant"]
     unused = [name for place, name in enumerate(table.columns) if name and place not in places.values()]
     advice = f"; if it is one of {', '.join(unused[:12])}, rename that" if unused else ""
-    faults += [(f"has no column named {name}{advice}", None) for name in required if name in absent]
-    return places, [Problem(table.path, message, table.header_row, column) for message, column in faults]
+    faults += [(None, f"has no column named {name}{advice}") for name in required if name in absent]
+    return places, unused, [Problem(table.path, fault, table.header_row, column) for column, fault in faults]
 
 
 def _file_readers(beside: Path, folder: VideoFolder) -> CellReaders:
@@ -211,9 +206,8 @@ def _cell_readers(table: Table, places: dict[str, int], scale: str) -> CellReade
             return None
         value = table.number(text)
         if not 0 <= value <= top or value % step:
-            raise ValueError(
-                f"{text} is not on the {scale} scale (0 to {top} in steps of {step:g}; ratings.scale)"
-            )
+            steps = f"0 to {top} in steps of {step:g}"
+            raise ValueError(f"{text} is not on the {scale} scale ({steps}; ratings.scale)")
         return value
 
     return {
@@ -236,16 +230,15 @@ def _cell_readers(table: Table, places: dict[str, int], scale: str) -> CellReade
 
 
 def _read_rows(
-    table: Table, places: dict[str, int], readers: CellReaders, problems: list[Problem]
-) -> list[Recording]:
-    """The rows that name a participant and a file. Every fault is added to `problems`."""
-    recordings = []
+    table: Table, scale: str, files: CellReaders
+) -> tuple[list[Recording], list[str], list[Problem]]:
+    """The rows that name a participant and a file, the columns that are not used, and every fault."""
+    places, unused, problems = _find_columns(table)
+    readers, recordings = _cell_readers(table, places, scale) | files, []
     for number, row in zip(table.row_numbers, table.rows, strict=True):
         values, faults = _read_row({name: row[place] for name, place in places.items()}, readers)
-        problems += [
-            Problem(table.path, fault, number, table.columns[places[name]] if name else None)
-            for name, fault in faults
-        ]
+        for name, fault in faults:
+            problems.append(Problem(table.path, fault, number, table.columns[places[name]] if name else None))
         poses = values.pop("pose", ())
         if "participant" in values and ("video" in values or poses):
             video = values.pop("video", None)
@@ -253,19 +246,15 @@ def _read_rows(
             values["poses"] = [locate(pose, table.path.parent) for pose in poses]
             values["video"] = row[places["video"]] if video else poses[0]
             recordings.append(Recording(row=number, path=video or values["poses"][0], **values))
-    return recordings
+    return recordings, unused, problems
 
 
-def _read_row(
-    row: dict[str, str], readers: CellReaders
-) -> tuple[dict[str, Any], list[tuple[str | None, str]]]:
-    """A row's sound values, and its faults by column."""
+def _read_row(row: dict[str, str], readers: CellReaders) -> tuple[dict[str, Any], Faults]:
+    """A row's valid values, and its faults by column."""
     values: dict[str, Any] = {}
-    faults: list[tuple[str | None, str]] = []
-    # NA can be someone's initials.
-    given = {
-        name: text for name, text in row.items() if text and (name == "participant" or not is_blank(text))
-    }
+    faults: Faults = []
+    blank = {name for name, text in row.items() if is_blank(text)} - {"participant"}  # NA can be initials
+    given = {name: text for name, text in row.items() if text and name not in blank}
     for name, text in given.items():
         try:
             values[name] = readers.get(name, str)(text)
@@ -279,13 +268,11 @@ def _read_row(
     try:
         values["options"] = RecordingOptions(**options)
     except ValidationError as invalid:
-        faults += [
-            (str(error["loc"][0]) if error["loc"] else None, explain(error)) for error in invalid.errors()
-        ]
+        faults += faults_of(invalid)
     return values, faults
 
 
-def _conflicts(recordings: list[Recording], digests: dict[Path, str]) -> Iterator[tuple[str, int, str]]:
+def _conflicts(recordings: list[Recording], digests: Digests) -> Iterator[tuple[str, int, str]]:
     """Rows that contradict earlier ones, in ways that would count a person or a video twice."""
     people, first_rows = cells.People(), dict[str, Recording]()
     uses: dict[str, dict[object, Recording]] = defaultdict(dict)  # of each file, by whom they pick
@@ -299,12 +286,12 @@ def _conflicts(recordings: list[Recording], digests: dict[Path, str]) -> Iterato
         if this.path.stat().st_size == 0:  # empty files are alike, and each fails with its own cause
             continue
         content, options = digests[this.path], this.options
-        rival = next((other for other in uses[content].values() if _may_be_one_person(this, other)), None)
+        clash = next((other for other in uses[content].values() if _may_be_one_person(this, other)), None)
         uses[content].setdefault((this.participant, options.box), this)
         twin = twins.setdefault((content, options.task, options.start, options.end, options.box), this)
         column = "video" if this.has_video else "pose"
-        if rival is not None:
-            yield f"is the same {column} as in row {rival.row}, under another participant", this.row, column
+        if clash is not None:
+            yield f"is the same {column} as in row {clash.row}, under another participant", this.row, column
         elif twin is not this:
             yield f"is the same {column} as in row {twin.row}, with the same task and times", this.row, column
 
@@ -313,10 +300,9 @@ def _may_be_one_person(one: Recording, other: Recording) -> bool:
     """Whether two participants' rows of one video could pick one person. Only boxes rule that out."""
     if one.participant == other.participant:
         return False
-    if one.options.box is None or other.options.box is None:
+    if (one_box := one.options.box) is None or (other_box := other.options.box) is None:
         return True
-    boxes = one.options.box, other.options.box
-    return all(  # the middle of one lies within the other
+    return all(  # the centre of one lies within the other
         abs(start + size / 2 - start2 - size2 / 2) < max(size, size2) / 2
-        for (start, size), (start2, size2) in ([box[axis::2] for box in boxes] for axis in (0, 1))
+        for (start, size), (start2, size2) in ((one_box[axis::2], other_box[axis::2]) for axis in (0, 1))
     )

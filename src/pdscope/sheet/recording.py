@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from pdscope.core.settings import Strict
-from pdscope.core.sides import Side
+from pdscope.core.sides import SIDES, Side
 from pdscope.tremor.options import RecordingOptions
 
 
@@ -42,7 +42,7 @@ class Recording(Strict):
 
     def details(self) -> dict[str, str]:
         """What the sheet says of the recording, under labels for a reader."""
-        ratings = {f"Clinician, {side}": self.rating(side) for side in ("left", "right")}
+        ratings = {f"Clinician, {side}": self.rating(side) for side in SIDES}
         known = {
             "Participant": self.participant,
             "Task": self.options.task,

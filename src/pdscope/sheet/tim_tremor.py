@@ -52,8 +52,8 @@ def import_tim_tremor(folder: Path, sheet: Path, labels: Path | None = None) -> 
                 continue
             sensor = _named(task, "kinect_accelerometer.tsv")
             kind = _TASKS.get(task.name.lower(), task.name.lower())
-            said = known.get(name, ("", "", ""))
-            rows.append([relative(video), name, kind, *said, "yes", relative(sensor), sensor and own_side])
+            rated = known.get(name, ("", "", ""))
+            rows.append([relative(video), name, kind, *rated, "yes", relative(sensor), sensor and own_side])
     if not rows:
         raise InputError(f"{folder} holds no video at a path like T001_Left/Rest/kinect.avi")
     return csv_text(COLUMNS, rows), notes
@@ -65,13 +65,11 @@ def _named(folder: Path, name: str) -> Path | None:
 
 def _read_labels(path: Path) -> tuple[dict[str, tuple[str, str, str]], list[str]]:
     """Each patient's two ratings, which are of their own left and right, and their diagnosis."""
-    table = read_table(
-        path, lambda header: header.lower().startswith(("recording", "tremor rating", "diagnosis"))
-    )
+    headers = ("recording", "tremor rating", "diagnosis")
+    table = read_table(path, lambda header: header.lower().startswith(headers))
     if len(table.columns) < 5:
-        raise InputError(
-            f"{path} should have five columns: patient, arm, left rating, right rating, diagnosis"
-        )
+        expected = "patient, arm, left rating, right rating, diagnosis"
+        raise InputError(f"{path} should have five columns: {expected}")
     known, notes, problems = {}, [], []
     for number, (name, _, left, right, text, *_) in zip(table.row_numbers, table.rows, strict=True):
         found = re.findall(r"(\d)\s*[-–]\s*([a-z]+)", re.sub(r"\(.*?\)", "", text.lower()))
