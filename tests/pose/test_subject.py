@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from pdscope.pose import subject
+from pdscope.pose.mediapipe import Body
 from pdscope.pose.skeleton import HandLandmarks, Skeleton
 from pdscope.pose.subject import Detection, HandLocation, SubjectTracker
 
@@ -34,9 +35,8 @@ def exact_models(monkeypatch):
         return body.neck + np.outer([1, -1], (0, body.trunk_px))
 
     def find_body(frame, near):
-        return next(
-            ((body, axis(body)) for body in frame.people if abs(body.neck[0] - near[0, 0]) < 80), None
-        )
+        near_it = (body for body in frame.people if abs(body.neck[0] - near[0, 0]) < 80)
+        return next((Body(body, axis(body), hands=None) for body in near_it), None)
 
     monkeypatch.setattr(subject, "find_body", find_body)
     monkeypatch.setattr(subject, "find_people", lambda frame, region: list(map(axis, frame.people)))
@@ -45,7 +45,7 @@ def exact_models(monkeypatch):
 
 def neck_x(tracker, *people, **more):
     body = tracker.locate(frame(*people, **more))
-    return body and round(body[0].neck[0])
+    return body and round(body.skeleton.neck[0])
 
 
 def test_the_central_person_is_chosen_unless_a_box_says_otherwise():

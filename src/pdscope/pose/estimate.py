@@ -5,7 +5,7 @@ of each other, so they can be shared among threads, and a fixed ROI adds no jitt
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 from queue import SimpleQueue
@@ -15,7 +15,7 @@ import numpy as np
 
 from pdscope.core.errors import Unmeasurable
 from pdscope.core.threads import ordered_map
-from pdscope.pose.mediapipe import BodyAxis, BodyLandmarker, step_for_body
+from pdscope.pose.mediapipe import BodyAxis, find_body, new_landmarker, step_for_body
 from pdscope.pose.sequence import HAND_POINTS, PoseSequence, missing_points
 from pdscope.pose.skeleton import Joint
 from pdscope.pose.subject import Box, SubjectTracker
@@ -69,13 +69,13 @@ def _magnified(
     frames = read()
     first = next(frames)
     body = SubjectTracker(box).locate(first)
-    longest = _DEFAULT_PX if body is None else -(-max(first.size) // step_for_body(body[1]))
+    longest = _DEFAULT_PX if body is None else -(-max(first.size) // step_for_body(body.axis))
     region, unread = Region.whole(first.size, min(longest, _MAX_PX)), [chain([first], frames)]
-    pictures = magnify_pictures(
-        lambda: (Picture.of(frame, region, slowdown) for frame in (unread.pop() if unread else read())),
-        fps,
-        settings,
-    )
+
+    def original() -> Iterator[Picture]:
+        return (Picture.of(frame, region, slowdown) for frame in (unread.pop() if unread else read()))
+
+    pictures = magnify_pictures(original, fps, settings)
     return (Frame(picture.packed(), picture.time_s * slowdown, 1) for picture in pictures), region.step
 
 
@@ -89,8 +89,8 @@ def _with_rois(
             body, due = subject.locate(frame), frame.time_s + interval_s
             if body is None:
                 axis = None
-            elif axis is None or np.abs(body[1] - axis).max() > _ROI_SLACK * np.hypot(*(axis[1] - axis[0])):
-                axis = body[1]
+            elif axis is None or np.abs(body.axis - axis).max() > _ROI_SLACK * np.hypot(*(axis[1] - axis[0])):
+                axis = body.axis
         yield frame, axis
 
 
@@ -98,21 +98,23 @@ _Row = tuple[float, np.ndarray, np.ndarray]
 
 
 def _landmarks(rois: Iterable[tuple[Frame, BodyAxis | None]], threads: int) -> Iterator[_Row]:
-    landmarkers: SimpleQueue[BodyLandmarker] = SimpleQueue()
+    landmarkers: SimpleQueue = SimpleQueue()
 
     def read(item: tuple[Frame, BodyAxis | None]) -> _Row:
         (frame, axis), landmarker = item, landmarkers.get()
         try:
-            found = None if axis is None else landmarker.process(frame, axis)
+            body = None if axis is None else find_body(frame, axis, landmarker)
         finally:
             landmarkers.put(landmarker)
         joints, hands = missing_points(len(Joint)), missing_points(2, len(HAND_POINTS))
-        if found is not None:
-            joints[:, :2], joints[:, 2], hands[:] = found[0].points, found[0].confidence, found[1]
+        if body is not None:
+            frontal = body.skeleton.facing_camera()
+            joints[:, :2], joints[:, 2] = frontal.points, frontal.confidence
+            hands[:] = body.hands if frontal is body.skeleton else body.hands[::-1]
         return frame.time_s, joints, hands
 
     with ExitStack() as stack:
         for _ in range(threads):
-            landmarkers.put(stack.enter_context(closing(BodyLandmarker())))
+            landmarkers.put(stack.enter_context(new_landmarker()))
         # Given one thread, decoding waits for the model.
         yield from ordered_map(read, rois, threads, backlog=4 * (threads - 1))

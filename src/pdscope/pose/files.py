@@ -105,9 +105,7 @@ def _layout(estimator: str, everyone: np.ndarray, stated: OpenPoseLayout) -> lis
     if stated != "auto":
         return _BODY_25 if stated == "body_25" else _COCO
     # The two layouts of 25 points differ in which point, the neck, lies between which two.
-    plain, b = (
-        _midpoint_error(*everyone[:, points, :2].swapaxes(0, 1)) for points in ([1, 2, 5], [17, 5, 6])
-    )
+    plain, b = _midpoint_error(everyone[:, [1, 2, 5], :2]), _midpoint_error(everyone[:, [17, 5, 6], :2])
     if plain < 0.2 and plain < b:
         return _BODY_25
     if b < 1 and plain > 0.3:
@@ -115,7 +113,8 @@ def _layout(estimator: str, everyone: np.ndarray, stated: OpenPoseLayout) -> lis
     raise Unmeasurable("the points could be BODY_25 or BODY_25B: set tremor_type.openpose_layout")
 
 
-def _midpoint_error(neck: np.ndarray, left: np.ndarray, right: np.ndarray) -> float:
+def _midpoint_error(points: np.ndarray) -> float:
+    neck, left, right = points.swapaxes(0, 1)
     errors = np.hypot(*(neck - (left + right) / 2).T) / (np.hypot(*(left - right).T) + 1e-6)
     return float(np.nanmedian(errors)) if np.isfinite(errors).any() else np.inf
 
@@ -150,17 +149,14 @@ def _subject(frames: list[np.ndarray], box: tuple[float, ...] | None) -> np.ndar
         sizes = np.fmax(trunks, TRUNK_PER_SHOULDERS * widths) + 1e-6
         distances = np.linalg.norm(centres[:, None] - necks, axis=2) / sizes[:, None]
         pairs = dict(zip(*linear_sum_assignment(np.minimum(distances, 1)), strict=True))
-        for person, joints in enumerate(people):
+        for person, (joints, neck) in enumerate(zip(people, centres, strict=True)):
             track = pairs.get(person)
             if track is None or distances[person, track] >= 1:
-                track, necks = len(tracks), np.vstack([necks, centres[person]])
+                track, necks = len(tracks), np.vstack([necks, neck])
                 tracks.append({})
                 weights.append(0)
-            necks[track], tracks[track][frame] = centres[person], joints
-            if (
-                box is None
-                or ((centres[person] >= box[:2]) & (centres[person] <= np.add(box[:2], box[2:]))).all()
-            ):
+            necks[track], tracks[track][frame] = neck, joints
+            if box is None or ((neck >= box[:2]) & (neck <= np.add(box[:2], box[2:]))).all():
                 weights[track] += float(sizes[person] ** 2 * joints[:, 2].mean())
     if not any(weights):
         raise Unmeasurable("no upper body is in view" if box is None else "nobody is in the box")

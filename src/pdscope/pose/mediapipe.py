@@ -4,9 +4,8 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import astuple
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,7 +36,12 @@ node {
 _JOINTS = [[0], [11], [12], [13], [14], [15], [16], [17, 19], [18, 20], [23], [24]]  # in `Joint` order
 _HAND_POINTS = np.array([[15, 17, 19, 21], [16, 18, 20, 22]])  # wrist, little finger, index and thumb
 _SQUARE = 2.5  # the side of the landmark model's region of interest, in lengths of the axis
-_WHOLE = {"x_center": 0.5, "y_center": 0.5, "width": 1, "height": 1}
+
+
+class Body(NamedTuple):
+    skeleton: Skeleton
+    axis: BodyAxis  # as the landmark model refined it
+    hands: np.ndarray  # (2 sides, 4 hand points, 3) of x, y and visibility
 
 
 @contextmanager
@@ -76,37 +80,28 @@ def find_people(frame: Frame, region: Region) -> list[BodyAxis]:
     return [_pixels(person.location_data.relative_keypoints[:2], region) for person in people]
 
 
-def find_body(frame: Frame, axis: BodyAxis) -> tuple[Skeleton, BodyAxis] | None:
-    """The landmarks in the ROI around an axis, and the refined axis."""
+def find_body(frame: Frame, axis: BodyAxis, landmarker: SolutionBase | None = None) -> Body | None:
+    """The landmarks in the ROI around an axis. A worker thread needs a `landmarker` of its own."""
     region, roi = _roi(frame, axis)
-    found = _run(_LANDMARKER, image=frame.rgb(region), roi=roi)
+    inputs = {"image": frame.rgb(region), "roi": roi}
+    found = landmarker.process(inputs) if landmarker else _run(_LANDMARKER, **inputs)
     if found.joints is None:
         return None
-    return _skeleton(_landmarks(found, region), frame), _pixels(found.axis.landmark, region)
+    marks = found.joints.landmark
+    landmarks = np.column_stack([_pixels(marks, region), [mark.visibility for mark in marks]])
+    points = np.array([landmarks[group, :2].mean(axis=0) for group in _JOINTS])
+    in_view = ((points >= 0) & (points < frame.size)).all(axis=1)
+    skeleton = Skeleton(points, landmarks[[group[0] for group in _JOINTS], 2] * in_view)
+    return Body(skeleton, _pixels(found.axis.landmark, region), landmarks[_HAND_POINTS])
 
 
-class BodyLandmarker:
-    """`find_body` with a model of its own, for one thread at a time. Make it on the main thread."""
-
-    def __init__(self) -> None:
-        with _silence():
-            self._model = SolutionBase(graph_config=_LANDMARKER, outputs=["joints"])
-            self._model.process({"image": np.zeros((8, 8, 3), np.uint8), "roi": NormalizedRect(**_WHOLE)})
-
-    def close(self) -> None:
-        """Free the model's memory and threads, which dropping it does not."""
-        self._model.close()
-
-    def process(self, frame: Frame, axis: BodyAxis) -> tuple[Skeleton, np.ndarray] | None:
-        """The body seen from the front, and (2 sides, 4 hand points, 3) of x, y and visibility."""
-        region, roi = _roi(frame, axis)
-        found = self._model.process({"image": frame.rgb(region), "roi": roi})
-        if found.joints is None:
-            return None
-        landmarks = _landmarks(found, region)
-        skeleton = _skeleton(landmarks, frame)
-        facing = skeleton.facing_camera()
-        return facing, landmarks[_HAND_POINTS if facing is skeleton else _HAND_POINTS[::-1]]
+def new_landmarker() -> SolutionBase:
+    """A model for one thread at a time. Make it on the main thread, and close it to free its memory."""
+    whole = NormalizedRect(x_center=0.5, y_center=0.5, width=1, height=1)
+    with _silence():
+        model = _model.__wrapped__(_LANDMARKER)  # past the cache
+        model.process({"image": np.zeros((8, 8, 3), np.uint8), "roi": whole})
+    return model
 
 
 def step_for_body(axis: BodyAxis) -> int:
@@ -128,17 +123,6 @@ def _roi(frame: Frame, axis: BodyAxis) -> tuple[Region, NormalizedRect]:
     )
 
 
-def _landmarks(found: Any, region: Region) -> np.ndarray:
-    marks = found.joints.landmark
-    return np.column_stack([_pixels(marks, region), [mark.visibility for mark in marks]])
-
-
-def _skeleton(landmarks: np.ndarray, frame: Frame) -> Skeleton:
-    points = np.array([landmarks[group, :2].mean(axis=0) for group in _JOINTS])
-    in_view = ((points >= 0) & (points < frame.size)).all(axis=1)
-    return Skeleton(points, landmarks[[group[0] for group in _JOINTS], 2] * in_view)
-
-
 def find_hands(frame: Frame, region: Region) -> list[HandLandmarks]:
     """Up to two hands in the region. One that fills it is detected only after padding."""
     picture = frame.rgb(region)
@@ -146,10 +130,8 @@ def find_hands(frame: Frame, region: Region) -> list[HandLandmarks]:
     if not found.multi_hand_landmarks:
         margin = max(region.shape) // 4
         found = _run(None, image=np.pad(picture, [(margin, margin), (margin, margin), (0, 0)]))
-        x, y, width, height, step = astuple(region)
-        region = Region(
-            x - margin * step, y - margin * step, width + 2 * margin * step, height + 2 * margin * step
-        )
+        pad = margin * region.step
+        region = Region(region.x - pad, region.y - pad, region.width + 2 * pad, region.height + 2 * pad)
     return [
         HandLandmarks(
             np.column_stack([_pixels(hand.landmark, region), [p.z * region.width for p in hand.landmark]]),

@@ -67,13 +67,14 @@ class Skeleton:
         """About a trunk's length, from whichever of trunk and shoulders is less foreshortened."""
         return max(self.trunk_px, TRUNK_PER_SHOULDERS * self.shoulders_px)
 
+    @property
+    def faces_camera(self) -> bool:
+        across, down = np.subtract(*self.points[SHOULDERS]), self.points[HIPS].mean(axis=0) - self.neck
+        return bool(across[0] * down[1] - across[1] * down[0] > -0.35 * self.trunk_px**2)
+
     def facing_camera(self) -> "Skeleton":
         """The same person seen from the front: without a face, an estimator may take them to face away."""
-        across = np.subtract(*self.points[SHOULDERS])
-        down = self.points[HIPS].mean(axis=0) - self.neck
-        if across[0] * down[1] - across[1] * down[0] > -0.35 * self.trunk_px**2:
-            return self
-        return Skeleton(self.points[OTHER_SIDE], self.confidence[OTHER_SIDE])
+        return self if self.faces_camera else Skeleton(self.points[OTHER_SIDE], self.confidence[OTHER_SIDE])
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pdscope.pose.mediapipe import BodyAxis, find_body, find_hands, find_people
+from pdscope.pose.mediapipe import Body, BodyAxis, find_body, find_hands, find_people
 from pdscope.pose.skeleton import ARMS, SHOULDERS, HandLandmarks, Joint, Skeleton
 from pdscope.video.frame import Frame, Region
 
 Box = tuple[float, float, float, float]
-Body = tuple[Skeleton, BodyAxis]
 
 _SKIN_TOLERANCE = 11  # levels of U and V
 
@@ -31,9 +30,8 @@ class HandLocation:
     def within(self, region: Region) -> "HandLocation":
         """The same location in the pixels of a crop."""
         joints = None if self.joints is None else region.inside(self.joints)
-        return HandLocation(
-            region.inside(self.centre), region.inside(self.wrist), self.length_px / region.step, joints
-        )
+        centre, wrist = region.inside(self.centre), region.inside(self.wrist)
+        return HandLocation(centre, wrist, self.length_px / region.step, joints)
 
 
 @dataclass(frozen=True)
@@ -53,9 +51,8 @@ class Detection:
     def distractors(self, side: str) -> list[HandLocation]:
         """What might be taken for part of one hand: the other hand, its own forearm, and the face."""
         own, others = self.hands[side], [location for name, location in self.hands.items() if name != side]
-        towards_elbow = (
-            own.wrist - own.centre if self.body is None else self.body.points[ARMS[side][1]] - own.wrist
-        )
+        elbow = None if self.body is None else self.body.points[ARMS[side][1]]
+        towards_elbow = own.wrist - own.centre if elbow is None else elbow - own.wrist
         forearm = own.wrist + 0.55 * own.length_px * towards_elbow / (np.linalg.norm(towards_elbow) + 1e-9)
         others.append(HandLocation(forearm, forearm, 0.55 * own.length_px))
         if self.body is not None:
@@ -83,7 +80,7 @@ class SubjectTracker:
     def detect(self, frame: Frame) -> Detection:
         """The subject's body and hands, or hands alone where no body is detected."""
         if (body := self.locate(frame)) is not None:
-            skeleton = body[0].facing_camera()
+            skeleton = body.skeleton.facing_camera()
             hands = {side: location for side in ARMS if (location := _locate_hand(frame, skeleton, side))}
             confirmed = any(location.joints is not None for location in hands.values())
             if confirmed or not self._is_close_hand(skeleton, find_hands(frame, self._view(frame))):
@@ -93,10 +90,8 @@ class SubjectTracker:
             return Detection(None, {})
         hands = self._assign_sides(find_hands(frame, self._view(frame)))
         # A hand that is not detected, because it is blurred or too near, is looked for where it was.
-        missed = {
-            side: HandLocation(location.centre, location.wrist, location.length_px)
-            for side, location in self._hands_alone.items()
-        }
+        known = self._hands_alone.items()
+        missed = {side: HandLocation(last.centre, last.wrist, last.length_px) for side, last in known}
         self._hands_alone |= hands
         return Detection(None, missed | hands)
 
@@ -106,34 +101,27 @@ class SubjectTracker:
         return max(known, default=0) > skeleton.size_px
 
     def _track(self, frame: Frame) -> Body | None:
-        body = self._body and find_body(frame, self._body[1])
-        return body if body and self._distance(body) < 1 else None
-
-    def _distance(self, body: Body) -> float:
-        """How far a body is from the subject's last location. Above 1, it may be someone else."""
-        assert self._body is not None
-        last = self._body[0]
-        return float(np.linalg.norm(body[0].neck - last.neck) / (0.6 * last.size_px))
+        body = self._body and find_body(frame, self._body.axis)
+        return body if body and self._body and _separation(body, self._body) < 1 else None
 
     def _redetect(self, frame: Frame) -> Body | None:
         view = self._view(frame)
         bodies = self._bodies(frame, find_people(frame, view), rounds=2)
         # Whoever was found may be a clinician, beside a patient who is far off or whose face is hidden.
-        if not any(_is_central_and_frontal(body[0], view) for body in bodies):
+        if not any(_is_central_and_frontal(body.skeleton, view) for body in bodies):
             bodies += self._bodies(frame, find_people(frame, _central_region(view, frame.size)), rounds=2)
-        if not any(_is_central_and_frontal(body[0], view) for body in bodies) and not self._hands_alone:
+        if not any(_is_central_and_frontal(body.skeleton, view) for body in bodies) and not self._hands_alone:
             guessed = self._bodies(frame, _guessed_axes(view), rounds=3)
-            bodies += [body for body in guessed if any(body[0].shows(arm[:3]) for arm in ARMS.values())]
-        bodies = [body for body in bodies if not self._is_close_hand(body[0], [])]
+            bodies += [body for body in guessed if any(body.skeleton.shows(arm[:3]) for arm in ARMS.values())]
+        bodies = [body for body in bodies if not self._is_close_hand(body.skeleton, [])]
         if not bodies:
             return None
-        best = max(bodies, key=lambda body: _prominence(body[0], view))
-        size = best[0].size_px
-        self.multiple_people |= any(np.linalg.norm(b[0].neck - best[0].neck) > 0.6 * size for b in bodies)
-        if self._body is None:
+        best = max(bodies, key=lambda body: _prominence(body.skeleton, view))
+        self.multiple_people |= any(_separation(body, best) > 1 for body in bodies)
+        if (last := self._body) is None:
             return best
-        nearest = min(bodies, key=self._distance)
-        if self._distance(nearest) >= 1:
+        nearest = min(bodies, key=lambda body: _separation(body, last))
+        if _separation(nearest, last) >= 1:
             if self.multiple_people:
                 return None
             self.jumps_s.append(frame.time_s)
@@ -144,7 +132,7 @@ class SubjectTracker:
         if self._box is None:
             return bodies
         corner, size = np.reshape(self._box, (2, 2))
-        return [body for body in bodies if (np.abs(body[0].neck - corner - size / 2) <= size / 2).all()]
+        return [body for body in bodies if (np.abs(body.skeleton.neck - corner - size / 2) <= size / 2).all()]
 
     def _view(self, frame: Frame) -> Region:
         if self._box is None:
@@ -164,6 +152,11 @@ class SubjectTracker:
         return {side: HandLocation.of(hand) for side, hand in zip(sides, hands, strict=True)}
 
 
+def _separation(body: Body, other: Body) -> float:
+    """How far a body is from another, for that one's size. Above 1, they may be two people."""
+    return float(np.linalg.norm(body.skeleton.neck - other.skeleton.neck) / (0.6 * other.skeleton.size_px))
+
+
 def _face_colour(frame: Frame, skeleton: Skeleton) -> np.ndarray:
     nose = Region.around(skeleton.points[Joint.NOSE], 0.07 * skeleton.size_px, frame.size, 2)
     return np.median(frame.yuv(nose), axis=(1, 2))
@@ -173,17 +166,13 @@ def _off_centre(skeleton: Skeleton, view: Region) -> float:
     return abs((skeleton.neck[0] - view.x) / view.width - 0.5)
 
 
-def _faces_camera(skeleton: Skeleton) -> bool:
-    return skeleton.facing_camera() is skeleton
-
-
 def _is_central_and_frontal(skeleton: Skeleton, view: Region) -> bool:
-    return _off_centre(skeleton, view) < 0.12 and _faces_camera(skeleton)
+    return _off_centre(skeleton, view) < 0.12 and skeleton.faces_camera
 
 
 def _prominence(skeleton: Skeleton, view: Region) -> float:
     centrality = np.exp(-((_off_centre(skeleton, view) / 0.3) ** 2))
-    facing = 1 if _faces_camera(skeleton) else 0.5
+    facing = 1 if skeleton.faces_camera else 0.5
     return float(skeleton.size_px * centrality * facing * (0.2 + skeleton.confidence.mean()))
 
 
@@ -209,7 +198,7 @@ def _converge(frame: Frame, axis: BodyAxis, rounds: int) -> Body | None:
         body = find_body(frame, axis)
         if body is None:
             return None
-        skeleton, axis = body
+        skeleton, axis = body.skeleton, body.axis
         necks.append(skeleton.neck)
     steady = np.linalg.norm(necks[-1] - necks[-2]) < 0.15 * skeleton.size_px
     return body if steady and any(skeleton.shows([joint]) for joint in SHOULDERS) else None
