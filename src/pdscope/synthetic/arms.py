@@ -110,13 +110,11 @@ class Arm:
         person, tremor = self.person, self.scene.tremor(self.side)
         mirror = np.array([1 if self.side == "left" else -1, 1, 1])
         gains = MODES[tremor.mode if tremor else "translation"]
-        flexion, deviation, pronation, index, thumb = LARGEST_TURN * np.tanh(
-            np.outer(gains[1:], cm) / LARGEST_TURN
-        )
+        turns = LARGEST_TURN * np.tanh(np.outer(gains[1:], cm) / LARGEST_TURN)
+        flexion, deviation, pronation, index, thumb = turns
         angle = np.radians(tremor.direction_deg if tremor else 0)
-        main, minor = (
-            np.array([[np.cos(angle), -np.sin(angle), 0], [np.sin(angle), np.cos(angle), 0]]) * mirror
-        )
+        main = np.array([np.cos(angle), -np.sin(angle), 0]) * mirror
+        minor = np.array([np.sin(angle), np.cos(angle), 0]) * mirror
         voluntary = self._voluntary(t)
         shift = voluntary[:, :3] + gains[0] * (np.outer(cm, main) + 0.2 * np.outer(lagging_cm, minor))
 

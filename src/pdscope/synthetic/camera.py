@@ -48,9 +48,8 @@ def film(
     yuv = cv2.transform(still, np.column_stack([RGB_TO_YUV, BLACK]))
     backdrop = [yuv[..., 0].copy(), *cv2.split(cv2.resize(yuv, None, fx=0.5, fy=0.5))[1:]]
     motion_seed = rng.integers(2**32)
-    noise = np.rint(16 * camera.noise * rng.standard_normal(width * height + 2**16, np.float32)).astype(
-        np.int16
-    )
+    gaussian = rng.standard_normal(width * height + 2**16, np.float32)
+    noise = np.rint(16 * camera.noise * gaussian).astype(np.int16)
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as container:
         container.metadata["comment"] = SIGNATURE
@@ -120,10 +119,9 @@ def _composite(
             alpha = _mean_of_four(layers[3], y, x)
             if alpha > 0:
                 at = (top + y) // 2, (left + x) // 2
-                blue[at] = np.uint8(
-                    blue[at] + _mean_of_four(layers[1], y, x) + alpha * (128.0 - blue[at]) + 0.5
-                )
-                red[at] = np.uint8(red[at] + _mean_of_four(layers[2], y, x) + alpha * (128.0 - red[at]) + 0.5)
+                u, v = _mean_of_four(layers[1], y, x), _mean_of_four(layers[2], y, x)
+                blue[at] = np.uint8(blue[at] + u + alpha * (128.0 - blue[at]) + 0.5)
+                red[at] = np.uint8(red[at] + v + alpha * (128.0 - red[at]) + 0.5)
 
 
 @njit(inline="always")

@@ -53,9 +53,8 @@ def plan(
 ) -> list[GeneratedRecording]:
     """About 2.6 recordings for each participant. A larger cohort begins with the smaller one of its seed."""
     if seed < 0 or participants < 1 or seconds < 3:
-        raise InputError(
-            "A generated cohort needs a seed of 0 or more, a participant, and at least 3 seconds."
-        )
+        needs = "a seed of 0 or more, a participant, and at least 3 seconds"
+        raise InputError(f"A generated cohort needs {needs}.")
     if min(size) < 120 or size[0] % 2 or size[1] % 2:
         raise InputError(f"A generated video's width and height must be even and at least 120, not {size}.")
     camera = Camera(size=(size[0], size[1]))
@@ -83,13 +82,12 @@ def write_truth(recordings: Iterable[GeneratedRecording], path: Path | str) -> N
     rows = []
     for recording in recordings:
         truth = truth_of(recording.scene)
+        setting = {"px_per_cm": truth.px_per_cm, "trunk_cm": truth.trunk_cm}
+        setting |= {"start": truth.held[0], "end": truth.held[1]}
         for side, hand in truth.hands.items():
             row = {"video": recording.video, "participant": recording.participant, "hand": side}
             measures = {name: value for name, value in asdict(hand).items() if name != "wrist_px"}
-            setting = {"px_per_cm": truth.px_per_cm, "trunk_cm": truth.trunk_cm, "start": truth.held[0]}
-            rows += [
-                row | measures | setting | {"end": truth.held[1], "fault": recording.fault, "generated": True}
-            ]
+            rows.append(row | measures | setting | {"fault": recording.fault, "generated": True})
     _write_csv(rows, path)
 
 
@@ -101,10 +99,9 @@ def _write_csv(rows: list[dict], path: Path | str) -> None:
 def larger_tremors(truth: Path) -> dict[str, tuple[str, float]]:
     """The side and frequency of the larger tremor in each video, from a cohort's truth.csv."""
     with truth.open(encoding="utf-8") as file:
-        hands = sorted(csv.DictReader(file), key=lambda hand: float(hand["amplitude_cm"]))
-    return {
-        hand["video"]: (hand["hand"], float(hand["frequency_hz"])) for hand in hands if hand["frequency_hz"]
-    }
+        hands = [hand for hand in csv.DictReader(file) if hand["frequency_hz"]]
+    hands.sort(key=lambda hand: float(hand["amplitude_cm"]))
+    return {hand["video"]: (hand["hand"], float(hand["frequency_hz"])) for hand in hands}
 
 
 def _exams(number: int, held_out: bool) -> list[Exam]:
@@ -134,14 +131,11 @@ def _recordings(seed: int, number: int, camera: Camera, seconds: float) -> Itera
     tape_error_cm = rng.normal(0, 1)
 
     for exam in _exams(number, held_out):
-        scene = _scene(site, exam, camera, seconds, rng)
-        scene = replace(scene, person_seed=person_seed)
+        scene = replace(_scene(site, exam, camera, seconds, rng), person_seed=person_seed)
         mm = untreated_mm * growth ** (exam.visit - 1)
         mm *= (left_by_drug if exam.medication == "on" else 1) * (left_by_dbs if exam.dbs == "on" else 1)
-        traits = np.random.default_rng(traits_seed)
-        hands = patients.tremors(
-            diagnosis, min(mm, patients.SIZES_MM[1]), exam.task, scene.seconds, traits, rng
-        )
+        mm, traits = min(mm, patients.SIZES_MM[1]), np.random.default_rng(traits_seed)
+        hands = patients.tremors(diagnosis, mm, exam.task, scene.seconds, traits, rng)
         scene = replace(scene, left=hands.get("left"), right=hands.get("right"))
         state = f"_med-{exam.medication}_dbs-{exam.dbs}" if held_out else ""
         name = f"{participant}_v{exam.visit}_{exam.task}{state}"
@@ -149,10 +143,8 @@ def _recordings(seed: int, number: int, camera: Camera, seconds: float) -> Itera
             "video": f"videos/{name}.mp4",
             "participant": participant,
             "task": exam.task,
-            **{
-                f"{side}_rating": patients.rate(hands.get(side), scene.held, SITES[site], rng)
-                for side in SIDES
-            },
+            "left_rating": patients.rate(scene.left, scene.held, SITES[site], rng),
+            "right_rating": patients.rate(scene.right, scene.held, SITES[site], rng),
             "diagnosis": diagnosis,
             "medication": exam.medication,
             "dbs": exam.dbs,
@@ -171,9 +163,7 @@ def _scene(site: str, exam: Exam, camera: Camera, seconds: float, rng: np.random
         camera = replace(camera, size=camera.size[::-1], fps=30000 / 1001, shake=rng.uniform(0.4, 1))
     elif site == "C":
         camera = replace(camera, exposure_s=1 / 60, noise=2.2, crf=23, flicker_hz=10)
-    postures: tuple[Posture, ...] = (
-        ("lap", "armrests") if exam.task == "rest" else ("forward", "forward", "raised")
-    )
+    postures: list[Posture] = ["lap", "armrests"] if exam.task == "rest" else ["forward", "forward", "raised"]
     raise_and_lower = exam.task == "postural" and rng.random() < 0.15
     return Scene(
         seed=int(rng.integers(2**31)),

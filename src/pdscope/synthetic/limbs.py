@@ -49,15 +49,15 @@ def arm_capsules(person: Person, view: View, joints: np.ndarray, back: np.ndarra
         parts = [
             (shoulder, elbow, 5.3 * girth, 4.6 * girth, cloth),
             (elbow, cuff, 4.6 * girth, 3.5 * girth, cloth),
+            (cuff, wrist, 2.7 * finger, 2.4 * finger, skin),
         ]
-        parts += [(cuff, wrist, 2.7 * finger, 2.4 * finger, skin)]
     else:
         hem = shoulder + 0.42 * (elbow - shoulder)
         parts = [
             (shoulder, hem, 5.3 * girth, 5.2 * girth, cloth),
             (hem, elbow, 4.2 * girth, 3.9 * girth, skin),
+            (elbow, wrist, 4.0 * girth, 2.4 * finger, skin),
         ]
-        parts += [(elbow, wrist, 4.0 * girth, 2.4 * finger, skin)]
     across = joints[:, 5] - joints[:, 17]
     for knuckle, offset in ((5, 0.17), (9, 0.05), (13, -0.08), (17, -0.22)):
         parts += [(wrist + offset * across, joints[:, knuckle], 1.75 * finger, 1.28 * finger, skin)]
@@ -98,13 +98,8 @@ def _expose(capsules: np.ndarray, light: np.ndarray, left: int, top: int, layers
     """Row by row, so that what one instant draws stays in the cache."""
     width = layers.shape[2]
     # Five arrays, not one: the compiler vectorises only what it can tell apart.
-    row = (
-        np.zeros(width, F),
-        np.zeros(width, F),
-        np.zeros(width, F),
-        np.zeros(width, F),
-        np.full(width, FAR, F),
-    )
+    depth = np.full(width, FAR, F)
+    row = np.zeros(width, F), np.zeros(width, F), np.zeros(width, F), np.zeros(width, F), depth
     share = F(1 / len(capsules))
     for y in range(layers.shape[1]):
         for instant in capsules:
@@ -119,9 +114,8 @@ def _expose(capsules: np.ndarray, light: np.ndarray, left: int, top: int, layers
                 xa = x0 + (x1 - x0) * _step(F(y - reach - y0) / rise)
                 xb = x0 + (x1 - x0) * _step(F(y + reach - y0) / rise)
                 start = max(int(min(xa, xb) - reach), 0)
-                count = (
-                    (min(int(max(xa, xb) + reach) + 1, width - LANES) - start + LANES - 1) // LANES * LANES
-                )
+                stop = min(int(max(xa, xb) + reach) + 1, width - LANES)
+                count = (stop - start + LANES - 1) // LANES * LANES
                 _draw(instant[number], light, F(number), F(start + left), F(y + top), row, start, count)
                 first, last = min(first, start), max(last, start + count)
             for plane in range(4):
@@ -129,7 +123,7 @@ def _expose(capsules: np.ndarray, light: np.ndarray, left: int, top: int, layers
                 for x in range(len(drawn)):
                     total[x] += share * drawn[x]
                     drawn[x] = 0
-            row[4][first:last] = FAR
+            depth[first:last] = FAR
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -148,13 +142,8 @@ def _draw(
     ax, ay, az = dx * per_full, dy * per_full, dz * per_full
     side_x, side_y, side_z = ay * back_z - az * back_y, az * back_x - ax * back_z, ax * back_y - ay * back_x
     per_scale, py = ONE / scale, y - y0
-    luma, blue, red, cover, depth = (
-        row[0][start:],
-        row[1][start:],
-        row[2][start:],
-        row[3][start:],
-        row[4][start:],
-    )
+    luma, blue, red = row[0][start:], row[1][start:], row[2][start:]
+    cover, depth = row[3][start:], row[4][start:]
     for i in range(np.uint64(count)):  # unsigned, so that indexing needs no test for a negative index
         px = x + F(np.int32(i)) - x0
         along, off = (px * dx + py * dy) * per_flat, (px * dy - py * dx) * per_flat
@@ -172,9 +161,8 @@ def _draw(
         facing_back = nx * back_x + ny * back_y + nz * back_z
         u = t * length_cm + (nx * ax + ny * ay + nz * az) * radius_cm
         v = (nx * side_x + ny * side_y + nz * side_z + F(0.4) * facing_back) * radius_cm
-        mottle = _wave(u * F(0.53) + F(0.4) * _wave(v * F(0.37) + number * F(0.31))) * _wave(
-            v * F(0.71) + u * F(0.23) + number * F(0.17)
-        )
+        ripple = _wave(u * F(0.53) + F(0.4) * _wave(v * F(0.37) + number * F(0.31)))
+        mottle = ripple * _wave(v * F(0.71) + u * F(0.23) + number * F(0.17))
         stripes = _step(HALF + TWO * _wave(u * per_print))
         printed = stripes + checked * HALF * (_step(HALF + TWO * _wave(v * per_print)) - stripes)
         on_nail = nail * _step((facing_back - F(0.65)) * F(8)) * _step((t - F(0.5)) * F(8))

@@ -108,9 +108,8 @@ def tremors(
     for number, side in enumerate(SIDES):
         size = mm * (rest if task == "rest" else postural) * (1 if side == worse else better)
         size *= day.lognormal(0, 0.12)
-        own_hz, own_seed = (
-            (hz, rhythm_seed) if kind.coupled else (hz + day.normal(0, 0.12), rhythm_seed + number)
-        )
+        own_hz = hz if kind.coupled else hz + day.normal(0, 0.12)
+        own_seed = rhythm_seed if kind.coupled else rhythm_seed + number
         if size >= SMALLEST_MM:
             rhythm = Rhythm(size, own_hz, waxing, jitter, harmonic, burst, own_seed)
             hands[side] = Tremor(rhythm, mode if size < TURNING_LIMIT_MM else "mixed", direction)

@@ -43,9 +43,8 @@ class Brush:
     def line(self, points: Points, width: float, colour: Colour) -> None:
         thickness = max(round(width * float(self.view.px_per_cm(np.array([0, 0, self.z])))), 1)
         corners = np.rint(16 * self.pixels(points)).astype(np.int32)
-        cv2.polylines(
-            self.image, [corners], False, np.clip(colour, 0, 255).tolist(), thickness, cv2.LINE_AA, 4
-        )
+        rgb = np.clip(colour, 0, 255).tolist()
+        cv2.polylines(self.image, [corners], False, rgb, thickness, cv2.LINE_AA, shift=4)
 
     def region(self, points: Points) -> tuple[slice, slice]:
         pixels = np.clip(self.pixels(points), 0, self.image.shape[1::-1])
@@ -72,12 +71,10 @@ class Brush:
             bands = [np.clip(0.5 + 2 * np.cos(2 * np.pi * at / wearer.print_cm), 0, 1) for at in (sag, x)]
             mix = (bands[0] + bands[1]) / 2 if wearer.checked else bands[0]
             paint = paint + mix[..., None] * (wearer.shirt_print - colour).astype(np.float32)
-            shade = shade + 0.035 * np.sin(0.5 * y + 2 * np.sin(0.17 * x + wearer.trunk)) * np.sin(
-                0.21 * x + 0.1 * y
-            )
-        patch[:] = np.clip(
-            patch + mask[..., None] / np.float32(255) * (paint * shade[..., None] - patch), 0, 255
-        )
+            folds = np.sin(0.5 * y + 2 * np.sin(0.17 * x + wearer.trunk))
+            shade = shade + 0.035 * folds * np.sin(0.21 * x + 0.1 * y)
+        cover = mask[..., None] / np.float32(255)
+        patch[:] = np.clip(patch + cover * (paint * shade[..., None] - patch), 0, 255)
 
     def capsules(self, capsules: np.ndarray) -> None:
         x, y, layers = limbs.expose(capsules, self.light)
@@ -175,9 +172,7 @@ def _bystander(brush: Brush, floor: float, scene: Scene) -> None:
         brush.capsules(limbs.arm_capsules(other, brush.view, *arm.at(np.zeros(1))))
 
 
-def _limb(
-    brush: Brush, a: Sequence[float], b: Sequence[float], radii: tuple[float, float], rgb: np.ndarray
-) -> None:
+def _limb(brush: Brush, a: tuple, b: tuple, radii: tuple[float, float], rgb: np.ndarray) -> None:
     ends, back = (np.array([a], float), np.array([b], float)), np.array([[0, -0.7, -0.7]])
     brush.capsules(limbs.capsule(brush.view, ends, radii, back, limbs.Surface(rgb, rgb))[None])
 

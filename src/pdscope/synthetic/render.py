@@ -37,9 +37,8 @@ def _sprites(arm: Arm, light: np.ndarray) -> Iterator[Sprite]:
     camera = arm.scene.camera
     all_times = camera.frame_times(arm.scene.seconds)
     for times in np.split(all_times, range(FRAMES_AT_ONCE, len(all_times), FRAMES_AT_ONCE)):
-        opens, closes = (
-            arm.view.project(arm.at(times + camera.exposure_s * at)[0][:, HAND]) for at in (-0.5, 0.5)
-        )
+        shutter = times - camera.exposure_s / 2, times + camera.exposure_s / 2
+        opens, closes = (arm.view.project(arm.at(t)[0][:, HAND]) for t in shutter)
         instants = exposure_instants(times, camera.exposure_s, np.linalg.norm(closes - opens, axis=-1).max(1))
         capsules = limbs.arm_capsules(arm.person, arm.view, *arm.at(np.concatenate(instants)))
         for exposure in np.split(capsules, np.cumsum([len(each) for each in instants])[:-1]):

@@ -32,11 +32,9 @@ class BackgroundTracker:
         """The background's movement in picture pixels, and the points that it was taken from."""
         stack = np.stack(self._pictures)[:, None]
         half, prior = halve(stack), self._background_prior()
-        coarse, middle, fine = (
-            _edges(halve(half), prior, 150),
-            _edges(half, prior, 250),
-            _edges(stack, prior, 900),
-        )
+        coarse = _edges(halve(half), prior, 150)
+        middle = _edges(half, prior, 250)
+        fine = _edges(stack, prior, 900)
         warps = still(len(stack))
         if min(len(coarse), len(middle), len(fine)) < 12:
             return warps, np.empty((0, 2))
@@ -80,7 +78,7 @@ def _edges(stack: Stack, prior: np.ndarray, count: int) -> Layer:
     prior = cv2.resize(prior, picture.shape[::-1], interpolation=cv2.INTER_NEAREST)
     is_ridge = gradient >= 0.7 * cv2.dilate(gradient, np.ones((5, 5), np.uint8))
     edges = np.flatnonzero(is_ridge & (gradient > _MIN_GRADIENT) & (prior > 0))
-    # Drawn and then weighted by the root of their prior, few samples go to a body in a furnished room.
+    # Drawn and then weighted by the root of their prior, few samples go to a body in a detailed scene.
     root = np.sqrt(prior.flat[edges])
     stratum = np.floor(np.cumsum(root) * min(count / max(root.sum(), 1), 1 / root.max(initial=1e-3)))
     drawn = np.diff(stratum, prepend=0) > 0

@@ -33,12 +33,8 @@ class HandTracker:
     """Collects crops of one hand from a key frame on, and aligns them coarse to fine."""
 
     def __init__(self, frame: Frame, location: HandLocation, distractors: list[HandLocation]) -> None:
-        self._region = Region.around(
-            location.centre,
-            1.5 * location.length_px,
-            frame.size,
-            Region.step_for(location.length_px, _WORKING_LENGTH),
-        )
+        step = Region.step_for(location.length_px, _WORKING_LENGTH)
+        self._region = Region.around(location.centre, 1.5 * location.length_px, frame.size, step)
         self._location = location.within(self._region)
         self._distractors = [other.within(self._region) for other in distractors]
         self._crops: list[np.ndarray] = []

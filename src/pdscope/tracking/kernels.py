@@ -126,9 +126,8 @@ def coarse_align(
                 for side in range(2):
                     for j in range(3):
                         trial[j] = motions[ref, j] + (1 - 2 * side) * delta * (j == k)
-                    _read_rigid(
-                        stack[ref], base[ref], trial, centre, xy, channel, spare, values if side else template
-                    )
+                    samples = values if side else template
+                    _read_rigid(stack[ref], base[ref], trial, centre, xy, channel, spare, samples)
                 for i in range(n):
                     jacobian[k, i] = (template[i] - values[i]) / (2 * delta)
                     weighted[k, i] = weight[i] * jacobian[k, i]

@@ -107,29 +107,24 @@ class Layer:
                 template, own, gradient = values.mean(axis=0), values.var(axis=0), self.gradient(warps)
                 agrees = own <= 1.1 * other + 0.2 * _NOISE_VARIANCE
                 weight = self.weight * (agrees + 0.01) / (own + _NOISE_VARIANCE + np.median(own))
-            gain, penalty = self._solver(template, gradient, weight, self.xy - centre, radius, stiffness)
+            gain, penalty = _solver(self._jacobian(template, gradient), weight, radius, stiffness)
             warps = kernels.gauss_newton(
                 self.stack, start, self.xy, self.channel, template, gain, penalty, centre, radius, motions
             )
         return warps
 
-    def _solver(
-        self,
-        template: np.ndarray,
-        gradient: np.ndarray,
-        weight: np.ndarray,
-        offsets: np.ndarray,
-        radius: float,
-        stiffness: float,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The matrices of a damped least-squares step: one for the residuals, one for the motion so far."""
+    def _jacobian(self, template: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+        """How each sample changes with the six affine parameters, and with the lighting's offset and gain."""
+        x, y = (self.xy - self.xy.mean(axis=0)).T
         brightness = self.channel == 0
         lighting = [brightness, brightness * (template - template.mean()) / 64]  # flicker is not movement
-        basis = np.vstack([gradient.T, gradient.T * offsets[:, 0], gradient.T * offsets[:, 1], *lighting])
-        normal = (basis * weight) @ basis.T
-        contrast, floor = (normal[0, 0] + normal[1, 1]) / 2, 0.05 * weight.sum() + 1e-9
-        damping = (
-            [0.002 * contrast + floor] * 2 + [(stiffness * contrast + floor) * radius**2] * 4 + [floor] * 2
-        )
-        inverse = np.linalg.inv(normal + np.diag(damping))
-        return (inverse[:6] @ (basis * weight)).astype(np.float32), (inverse * damping)[:6, :6].copy()
+        return np.vstack([gradient.T, gradient.T * x, gradient.T * y, *lighting])
+
+
+def _solver(jacobian: np.ndarray, weight: np.ndarray, radius: float, stiffness: float) -> tuple:
+    """The matrices of a damped least-squares step: one for the residuals, one for the motion so far."""
+    normal = (jacobian * weight) @ jacobian.T
+    contrast, floor = (normal[0, 0] + normal[1, 1]) / 2, 0.05 * weight.sum() + 1e-9
+    damping = [0.002 * contrast + floor] * 2 + [(stiffness * contrast + floor) * radius**2] * 4 + [floor] * 2
+    inverse = np.linalg.inv(normal + np.diag(damping))
+    return (inverse[:6] @ (jacobian * weight)).astype(np.float32), (inverse * damping)[:6, :6].copy()

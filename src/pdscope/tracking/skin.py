@@ -35,10 +35,9 @@ class SkinModel:
         ridge, coefficients = np.diag([1e-6] + [2e-3] * 9), np.zeros(10)
         for _ in range(8):  # Newton's method; importing scikit-learn takes longer than tracking a clip
             p = 1 / (1 + np.exp(-np.clip(terms @ coefficients, -30, 30)))
-            curvature = (terms.T * (weight * p * (1 - p))) @ terms + ridge
-            coefficients += np.linalg.solve(
-                curvature, terms.T @ (weight * (is_hand - p)) - ridge @ coefficients
-            )
+            hessian = (terms.T * (weight * p * (1 - p))) @ terms + ridge
+            gradient = terms.T @ (weight * (is_hand - p)) - ridge @ coefficients
+            coefficients += np.linalg.solve(hessian, gradient)
         return cls(mean, coefficients)
 
     def matte(self, yuv: np.ndarray) -> np.ndarray:

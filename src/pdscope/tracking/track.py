@@ -10,10 +10,10 @@ import numpy as np
 from pdscope.core.errors import Unmeasurable
 from pdscope.core.sides import SIDES
 from pdscope.core.threads import one_blas_thread, ordered_map
-from pdscope.pose.skeleton import Joint
-from pdscope.pose.subject import SubjectTracker
+from pdscope.pose.skeleton import Joint, Skeleton
+from pdscope.pose.subject import Box, HandLocation, SubjectTracker
 from pdscope.tracking.joining import join_hands
-from pdscope.tracking.segment import Segment, SegmentTracks
+from pdscope.tracking.segment import Segment
 from pdscope.tracking.tracks import Tracks
 from pdscope.video.decode import Video, require_one_size, select_frames
 from pdscope.video.frame import Frame
@@ -50,14 +50,14 @@ def track(
         fps=source.fps,
         slowdown=source.slowdown,
         duration_s=log.duration_s / source.slowdown,
-        warnings=np.array([*log.warnings(), *_subject_warnings(subject, options)], str),
+        warnings=np.array([*_warnings(log.duration_s, source.stated_duration_s, subject, options.box)], str),
         time_s=np.concatenate([paths[0].time_s[:1], *(path.time_s[1:] for path in paths)]),
         movement=movement.astype(np.float32),
         shake=np.cumsum(np.vstack([[0, 0], *(np.diff(path.shake, axis=0) for path in paths)]), axis=0),
         light=np.cumsum(np.concatenate([[0], *(np.diff(np.log(path.light)) for path in paths)])),
         key_time_s=np.array([path.time_s[0] for path in paths]),
-        body=np.array([_body(path) for path in paths], np.float32),
-        hand_length_px=np.array([_hand_lengths(path) for path in paths], np.float32),
+        body=np.array([_joints(path.detection.body) for path in paths], np.float32),
+        hand_length_px=np.array([_hand_lengths(path.detection.hands) for path in paths], np.float32),
         parts=parts.astype(np.float32),
         outlines=np.array([path.outlines for path in paths], np.float32),
         sure=np.array([path.sure for path in paths]),
@@ -87,11 +87,6 @@ class _DecodeLog:
         decoded = self.last_s + self._source.slowdown / self._source.fps
         return decoded if self._read_all else max(decoded, self._source.stated_duration_s)
 
-    def warnings(self) -> Iterator[str]:
-        stated = self._source.stated_duration_s
-        if self.duration_s < 0.9 * stated - 0.5:
-            yield f"the file may be cut short: it states {stated:.1f} s, but holds {self.duration_s:.1f} s"
-
 
 def _segments(frames: Iterable[Frame], subject: SubjectTracker, slowdown: float) -> Iterator[Segment]:
     """Cut at key frames. Each segment ends with the frame on which the next begins."""
@@ -112,20 +107,18 @@ def _segments(frames: Iterable[Frame], subject: SubjectTracker, slowdown: float)
         yield segment
 
 
-def _body(path: SegmentTracks) -> np.ndarray:
-    body = path.detection.body
-    return (
-        np.full((len(Joint), 3), np.nan) if body is None else np.column_stack([body.points, body.confidence])
-    )
+def _joints(body: Skeleton | None) -> np.ndarray:
+    return np.full((len(Joint), 3), np.nan) if body is None else np.c_[body.points, body.confidence]
 
 
-def _hand_lengths(path: SegmentTracks) -> list[float]:
-    hands = path.detection.hands
+def _hand_lengths(hands: dict[str, HandLocation]) -> list[float]:
     return [hands[side].measured_px if side in hands else np.nan for side in SIDES]
 
 
-def _subject_warnings(subject: SubjectTracker, options: TrackingOptions) -> Iterator[str]:
-    if subject.multiple_people and options.box is None:
+def _warnings(duration_s: float, stated_s: float, subject: SubjectTracker, box: Box | None) -> Iterator[str]:
+    if duration_s < 0.9 * stated_s - 0.5:
+        yield f"the file may be cut short: it states {stated_s:.1f} s, but holds {duration_s:.1f} s"
+    if subject.multiple_people and box is None:
         yield "several people are in view: the largest and most central was measured, and a box picks another"
     if subject.jumps_s:
         yield f"the subject jumped at {subject.jumps_s[0]:.1f} s: check that it is one person throughout"

@@ -62,7 +62,7 @@ class TrackedVideo:
         video: Path | str,
         options: RecordingOptions,
         threads: int | None = None,
-        progress: Progress = lambda _: None,
+        progress: Progress = lambda share: None,
     ) -> None:
         import cv2
 

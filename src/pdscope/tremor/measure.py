@@ -9,7 +9,7 @@ from pdscope.core.sides import SIDES, Side
 from pdscope.core.signal import BAND_HZ, MAX_GAP_S, aliased, in_band, local_rate, resample
 from pdscope.core.threads import one_blas_thread
 from pdscope.tracking.tracks import Tracks
-from pdscope.tremor import evidence
+from pdscope.tremor.evidence import hand_signal, sketch
 from pdscope.tremor.movement import Movement, largest_movement
 from pdscope.tremor.options import MeasurementSettings, RecordingOptions
 from pdscope.tremor.posture import Posture, find_postures, held_s, stretches
@@ -20,7 +20,7 @@ from pdscope.tremor.scale import Scale, find_scale
 from pdscope.video.timing import DROPPED_STEP, NYQUIST_FPS, frame_rate
 
 _RESIDUAL_SHAKE = 0.1  # the share of the camera's movement that parallax may leave in a hand's
-_FLICKER = 0.01  # the least rhythm in the room's brightness that counts
+_FLICKER = 0.01  # the least rhythm in the picture's brightness that counts
 _LAMP_CM = 0.25  # the most that flicker makes a still hand seem to move
 _SAME_SCALE = 1.2  # hands whose scales differ by less share their mean, which is steadier
 
@@ -40,12 +40,8 @@ def measure(
             findings[side] = HandAssessment(status="failed", reason=hand.failure())
             continue
         findings[side] = hand.findings(movement)
-        signals[side] = evidence.hand_signal(
-            hand.time_s, hand.parts, movement, hand.postures[0], hand.px_per_cm
-        )
+        signals[side] = hand_signal(hand.time_s, hand.parts, movement, hand.postures[0], hand.px_per_cm)
         warnings += [f"{side} hand: {warning}" for warning in hand.warnings(movement)]
-    findings = {side: findings[side] for side in SIDES}
-    sketch = evidence.sketch(tracks, sides, movements, [hand.key_frames for hand in hands])
     return Assessment(
         video=video,
         status="ok" if signals else "failed",
@@ -56,8 +52,8 @@ def measure(
         px_per_cm=round(scale.px_per_cm, 3) if scale else None,
         scale_source=scale.source if scale else None,
         scale_uncertainty=round(scale.uncertainty, 2) if scale else None,
-        hands=findings,
-        evidence=Evidence(signals, sketch),
+        hands={side: findings[side] for side in SIDES},
+        evidence=Evidence(signals, sketch(tracks, sides, movements, [hand.key_frames for hand in hands])),
     )
 
 
@@ -155,9 +151,8 @@ class _HandAnalysis:
             yield aliasing
         for posture in self.postures[1:]:
             other = self.measure(posture)
-            if other.constancy and (
-                not movement.constancy or other.peak_amplitude > 2 * movement.peak_amplitude
-            ):
+            is_larger = not movement.constancy or other.peak_amplitude > 2 * movement.peak_amplitude
+            if other.constancy and is_larger:
                 start, end = self._span(posture)
                 yield f"more tremor shows in a posture that is not rated, from {start:.1f} to {end:.1f} s"
 

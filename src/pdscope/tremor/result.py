@@ -33,7 +33,7 @@ class HandSignal:
 class HandSketch:
     """One tracked hand, in pixels of the upright picture."""
 
-    outline: np.ndarray  # (vertices, 2) the pixels that were followed
+    outline: np.ndarray  # (vertices, 2) the pixels that were tracked
     parts: np.ndarray  # (parts, 2)
     swing: np.ndarray  # (2, 2) the two ends of the largest movement
 
@@ -45,13 +45,13 @@ class Sketch:
     size: tuple[int, int]  # width, height
     time_s: float  # as a player shows it
     bones: np.ndarray  # (bones, 2, 2); empty when only hands were found
-    anchors: np.ndarray  # (points, 2) the still points from which camera movement was taken
+    anchors: np.ndarray  # (points, 2) the background points from which camera movement was taken
     hands: dict[Side, HandSketch]
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Signals of the hands that could be followed, and a sketch of the scene."""
+    """Signals of the hands that could be tracked, and a sketch of the scene."""
 
     signals: dict[Side, HandSignal]
     sketch: Sketch
@@ -108,7 +108,7 @@ class Assessment(BaseModel):
 
     @classmethod
     def failure(cls, video: str, reason: str) -> "Assessment":
-        """The assessment of a video in which nothing could be followed."""
+        """The assessment of a video in which nothing could be tracked."""
         hands = {side: HandAssessment(status="failed", reason=reason) for side in SIDES}
         return cls(video=video, status="failed", reason=reason, hands=hands)
 
@@ -118,10 +118,8 @@ class Assessment(BaseModel):
 
         shared = self.model_dump(exclude={"video", "hands", *HandAssessment.model_fields})
         shared["warnings"] = "; ".join(self.warnings)
-        rows = [
-            {"video": self.video, "hand": side, **hand.model_dump(), **shared}
-            for side, hand in self.hands.items()
-        ]
+        hands = self.hands.items()
+        rows = [{"video": self.video, "hand": side, **hand.model_dump(), **shared} for side, hand in hands]
         fields = type(self).model_fields | HandAssessment.model_fields
         floats = {name: float for name, field in fields.items() if field.annotation == float | None}
         return pd.DataFrame(rows).astype(floats | {"tremor": "boolean", "rating": "Int64"})

@@ -13,6 +13,8 @@ _CHANCE_PURITY = 0.6  # the share of a window's power that random movement puts 
 _MIN_STEADINESS = 0.1  # the envelope's least value in a second, over its greatest
 _MIN_RUN_S = 0.6  # of pure windows in a row; less pure ones must go on for longer
 
+Band = tuple[float, float]  # in Hz
+
 
 @dataclass(frozen=True)
 class RhythmAnalysis:
@@ -55,9 +57,7 @@ def find_rhythm(position: np.ndarray, rate: float, smallest: float, signal_to_no
     return RhythmAnalysis(analytic.real, envelope, sustained, tremor, noise)
 
 
-def dominant_frequency(
-    stretches: list[np.ndarray], rate: float, band: tuple[float, float] = BAND_HZ
-) -> float:
+def dominant_frequency(stretches: list[np.ndarray], rate: float, band: Band = BAND_HZ) -> float:
     """The peak of the stretches' spectrum within a band."""
     hz, sizes = spectrum(stretches, rate, per_hz=100)
     return float(_peaks(hz, sizes[None], band)[0][0])
@@ -73,15 +73,12 @@ def spectrum(stretches: list[np.ndarray], rate: float, per_hz: int = 20) -> tupl
     return hz, np.sqrt(np.average(powers, axis=0, weights=[len(position) for position in stretches]))
 
 
-def _peaks(
-    hz: np.ndarray, sizes: np.ndarray, band: tuple[float, float] = BAND_HZ
-) -> tuple[np.ndarray, np.ndarray]:
+def _peaks(hz: np.ndarray, sizes: np.ndarray, band: Band = BAND_HZ) -> tuple[np.ndarray, np.ndarray]:
     """Each window's highest local maximum in the band. That excludes a slower movement's flank."""
     padded = np.pad(sizes, ((0, 0), (1, 1)), mode="edge")
-    maxima = (
-        (sizes > padded[:, :-2]) & (sizes >= padded[:, 2:]) & (hz > band[0] - 0.15) & (hz < band[1] + 0.15)
-    )
-    return hz[(sizes * maxima).argmax(axis=1)], (sizes * maxima).max(axis=1)
+    within = (hz > band[0] - 0.15) & (hz < band[1] + 0.15)
+    maxima = sizes * ((sizes > padded[:, :-2]) & (sizes >= padded[:, 2:]) & within)
+    return hz[maxima.argmax(axis=1)], maxima.max(axis=1)
 
 
 def _noise(hz: np.ndarray, sizes: np.ndarray) -> np.ndarray:

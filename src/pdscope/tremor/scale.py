@@ -38,8 +38,7 @@ def find_scale(tracks: Tracks, hand: int, key_frames: np.ndarray, options: Recor
     if not bodies:
         if at_hand is None:
             return None
-        uncertainty = np.hypot(_BETWEEN_PEOPLE, _OF_HAND)
-        return Scale(at_hand, "hand, population average", float(uncertainty))
+        return Scale(at_hand, "hand, population average", float(np.hypot(_BETWEEN_PEOPLE, _OF_HAND)))
 
     build = (options.trunk_cm or TRUNK_CM) / TRUNK_CM
     whole = [body for body in bodies if body.shows(HIPS)]
@@ -48,9 +47,8 @@ def find_scale(tracks: Tracks, hand: int, key_frames: np.ndarray, options: Recor
     else:
         part, error = "shoulders", _OF_SHOULDERS
         at_trunk = np.median([body.shoulders_px for body in bodies]) / SHOULDERS_CM
-    perspective = float(
-        np.median([_perspective(body, SIDES[hand], float(at_trunk), tracks.size) for body in bodies])
-    )
+    ratios = [_perspective(body, SIDES[hand], float(at_trunk), tracks.size) for body in bodies]
+    perspective = float(np.median(ratios))
     if at_hand is not None:
         perspective *= np.clip(at_hand / at_trunk / perspective, 1 / perspective, 1.5) ** _HAND_SIZE_WEIGHT
     between_people = _BETWEEN_PEOPLE if options.trunk_cm is None else 0

@@ -66,7 +66,6 @@ def at_rate(time_s: np.ndarray, pictures: Sequence[np.ndarray], fps: float) -> n
         first = min(max(after - 2, 0), len(time_s) - 4)
         lags = time_s[first : first + 4] - time
         weights = np.linalg.inv(np.vander(lags * fps))[-1].astype(np.float32)
-        clip.append(
-            np.tensordot(weights, pictures[first : first + 4], 1).round().clip(0, 255).astype(np.uint8)
-        )
+        picture = np.tensordot(weights, pictures[first : first + 4], 1)
+        clip.append(picture.round().clip(0, 255).astype(np.uint8))
     return np.array(clip, np.uint8).reshape(-1, SIDE, SIDE, 3)

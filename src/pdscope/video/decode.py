@@ -131,9 +131,8 @@ def require_one_size(frames: Iterable[Frame]) -> Iterator[Frame]:
 def _require_usable_size(stream: av.VideoStream) -> None:
     sides = stream.codec_context.width, stream.codec_context.height
     if all(sides) and not SIDES_PX[0] <= min(sides) <= max(sides) <= SIDES_PX[1]:
-        raise Unmeasurable(
-            "the picture is {} x {} pixels, and each side must be from {} to {}".format(*sides, *SIDES_PX)
-        )
+        message = "the picture is {} x {} pixels, and each side must be from {} to {}"
+        raise Unmeasurable(message.format(*sides, *SIDES_PX))
 
 
 def _stamp(timed: av.Packet | av.VideoFrame) -> int | None:

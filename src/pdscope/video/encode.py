@@ -12,6 +12,7 @@ import cv2
 from pdscope.core.digests import digest
 from pdscope.core.errors import InputError, Unmeasurable
 from pdscope.core.files import atomic_write
+from pdscope.core.problems import validated
 from pdscope.core.threads import ordered_map
 from pdscope.video.decode import Video, require_one_size
 from pdscope.video.frame import Region
@@ -59,7 +60,8 @@ def magnify(
     int
         The number of frames written. If InputError is raised instead, `output` is left as it was.
     """
-    video, output, settings = Path(video), Path(output), Magnification(band=band, gain=gain)
+    video, output = Path(video), Path(output)
+    settings = validated(Magnification, {"band": band, "gain": gain})
     if output.is_dir():
         raise InputError(f"{output} is a folder; name the video to write")
     if not video.is_file():

@@ -15,8 +15,7 @@ class Magnification(Strict):
 
     @model_validator(mode="after")
     def _band_runs_upwards(self) -> Self:
-        if self.band[0] >= self.band[1]:
-            raise ValueError(
-                "the band's low end ({:g} Hz) must be below its high end ({:g} Hz)".format(*self.band)
-            )
+        low, high = self.band
+        if low >= high:
+            raise ValueError(f"the band's low end ({low:g} Hz) must be below its high end ({high:g} Hz)")
         return self

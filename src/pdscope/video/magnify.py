@@ -7,6 +7,7 @@ assumed size of motion; here the size is measured in each place, so that large t
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from math import factorial
 from typing import NamedTuple, Self
@@ -36,7 +37,7 @@ class Picture(NamedTuple):
 
     @classmethod
     def of(cls, frame: Frame, region: Region, slowdown: float) -> Self:
-        halved = Region(region.x, region.y, region.width, region.height, 2 * region.step)
+        halved = replace(region, step=2 * region.step)
         return cls(frame.time_s / slowdown, frame.luma(region), frame.yuv(halved)[1:].copy())
 
     def packed(self) -> av.VideoFrame:
@@ -87,19 +88,16 @@ class _BandPass:
 
     def at(self, picture: Picture) -> np.ndarray:
         """The part of a picture's brightness that changes within the band."""
-        # Never past half the ring, which frames that bunch up would otherwise overrun.
-        while (
-            self._times.max() < picture.time_s + self._half_width_s
-            and self._has_room(picture)
-            and self._read_next()
-        ):
+        while self._needs_more(picture.time_s) and self._read_next():
             pass
         offsets_s = np.maximum(self._times - picture.time_s, -self._half_width_s)
         weights = self._scale * self._weights(offsets_s, self._spans)
         return _weighted_sum(self._taps, weights.astype(np.float32))
 
-    def _has_room(self, picture: Picture) -> bool:
-        return bool((self._times > picture.time_s).sum() <= len(self._times) // 2)
+    def _needs_more(self, time_s: float) -> bool:
+        """Whether to read ahead. Never past half the ring, which frames that bunch up would overrun."""
+        has_room = (self._times > time_s).sum() <= len(self._times) // 2
+        return bool(has_room and self._times.max() < time_s + self._half_width_s)
 
     def _read_next(self) -> bool:
         group = list(islice(self._ahead, self._pooled))
@@ -148,9 +146,7 @@ class _Pyramid:
             _add_amplified(added, changes[level], gains)
         return cv2.add(added, luma, dtype=cv2.CV_8U)
 
-    def _gains(
-        self, level: int, picture: np.ndarray, change: np.ndarray, shape: tuple[int, ...]
-    ) -> np.ndarray:
+    def _gains(self, level: int, picture: np.ndarray, change: np.ndarray, shape: tuple) -> np.ndarray:
         """To first order, the change in brightness is the displacement times the gradient."""
         change_sq, gradient_sq = (cv2.GaussianBlur(each, (3, 3), 0) for each in _energies(picture, change))
         self._peaks[level] = peak = np.maximum(change_sq, self._decay * self._peaks.get(level, 0))
@@ -185,10 +181,8 @@ def _energies(picture: np.ndarray, change: np.ndarray) -> np.ndarray:
     for y in range(rows):
         here, right, below, moved = picture[y], picture[y, 1:], picture[min(y + 1, rows - 1)], change[y]
         for x in range(columns - 1):
-            across, down = (
-                np.float32(right[x]) - np.float32(here[x]),
-                np.float32(below[x]) - np.float32(here[x]),
-            )
+            across = np.float32(right[x]) - np.float32(here[x])
+            down = np.float32(below[x]) - np.float32(here[x])
             change_sq[x] += moved[x] * moved[x]
             gradient_sq[x] += across * across + down * down
         if y % _POOL == _POOL - 1 or y == rows - 1:
