@@ -11,10 +11,8 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.clips import Clip, suite
+from pdscope import Assessment, RecordingOptions, assess
 from pdscope.core.sides import SIDES
-from pdscope.tremor.assess import assess
-from pdscope.tremor.options import RecordingOptions
-from pdscope.tremor.result import Assessment
 
 CLOSE_SHARE, CLOSE_CM = 0.10, 0.05
 TO_BE_FOUND_CM = 0.2

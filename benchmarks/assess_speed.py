@@ -47,11 +47,9 @@ def looped(source: Path, minutes: int) -> Path:
     """The same packets again and again, which takes no encoding."""
     path = source.with_stem(f"{source.stem}-{minutes}min")
     with av.open(source) as short, av.open(path, "w") as long:
-        stream, length = (
-            long.add_stream_from_template(short.streams.video[0]),
-            short.streams.video[0].duration,
-        )
-        for lap in range(round(Fraction(60 * minutes) / (length * short.streams.video[0].time_base))):
+        original = short.streams.video[0]
+        stream, length = long.add_stream_from_template(original), original.duration
+        for lap in range(round(Fraction(60 * minutes) / (length * original.time_base))):
             short.seek(0)
             for packet in short.demux(video=0):
                 if packet.size:

@@ -9,11 +9,8 @@ from scipy.interpolate import CubicSpline
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 PATIENTS = ("001", "009", "010", "011", "015", "016", "018", "020")  # 003 is mostly slow movement
-MARKER = [
-    "12x",
-    "12y",
-    "12z",
-]  # the middle fingertip, which no recording loses; the thumb and knuckle have gaps
+# The middle fingertip, which no recording loses; the thumb and knuckle have gaps.
+MARKER = ["12x", "12y", "12z"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -106,16 +106,10 @@ def render_photo(photo: Photo, scene: Scene, path: Path) -> Truth:
     holes = cv2.dilate(np.any([cutout.masks for cutout in cutouts], (0, 1)).astype(np.uint8), np.ones((3, 3)))
     behind = cv2.resize(cv2.inpaint(source, holes, 3, cv2.INPAINT_TELEA), SIZE, interpolation=cv2.INTER_CUBIC)
     still = cv2.copyMakeBorder(behind, *[margin(scene.camera)] * 4, cv2.BORDER_REFLECT)
-    film(
-        still,
-        zip(*(cutout.sprites() for cutout in cutouts), strict=True),
-        scene.camera,
-        scene.rng("camera"),
-        path,
-    )
-    return Truth(
-        {cutout.side: cutout.truth() for cutout in cutouts}, photo.px_per_cm * ZOOM, None, scene.held
-    )
+    frames = zip(*(cutout.sprites() for cutout in cutouts), strict=True)
+    film(still, frames, scene.camera, scene.rng("camera"), path)
+    hands = {cutout.side: cutout.truth() for cutout in cutouts}
+    return Truth(hands, photo.px_per_cm * ZOOM, None, scene.held)
 
 
 class Cutout:
@@ -196,7 +190,6 @@ def _hand_mask(source: np.ndarray, outline: np.ndarray) -> np.ndarray:
     x, y, width, height = cv2.boundingRect(outline)
     near = slice(y - 15, y + height + 15), slice(x - 15, x + width + 15)
     cv2.setRNGSeed(0)
-    labels[near] = cv2.grabCut(source[near], labels[near].copy(), None, None, None, 3, cv2.GC_INIT_WITH_MASK)[
-        0
-    ]
+    refined, *_ = cv2.grabCut(source[near], labels[near].copy(), None, None, None, 3, cv2.GC_INIT_WITH_MASK)
+    labels[near] = refined
     return labels & 1

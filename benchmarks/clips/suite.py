@@ -133,8 +133,8 @@ def describe(seed: int, number: int) -> tuple[Scene, dict[str, str]]:
         "source": source,
         "posture": scene.posture,
         "support": "hand-held" if hand_held else "tripod",
+        "condition": condition,
     }
-    conditions["condition"] = condition
     if source == "photo":
         scene = replace(scene, camera=replace(scene.camera, size=photos.SIZE))
         conditions["posture"] = list(photos.PHOTOS)[(number - drawn_before + seed) % len(photos.PHOTOS)]
@@ -151,10 +151,8 @@ def describe(seed: int, number: int) -> tuple[Scene, dict[str, str]]:
 def _tremor(source: str, burst: bool, seconds: float, rng: np.random.Generator) -> Tremor:
     mm = float(np.exp(rng.uniform(*np.log(SIZES_MM))))
     modes = ("translation", "translation", "deviation") if source == "photo" else tuple(LARGEST_MM)
-    mode, direction = (
-        rng.choice([each for each in modes if mm <= LARGEST_MM[each]]).item(),
-        rng.uniform(0, 180),
-    )
+    mode = rng.choice([each for each in modes if mm <= LARGEST_MM[each]]).item()
+    direction = rng.uniform(0, 180)
     if not burst and (source == "kiel" or (source == "photo" and rng.random() < 0.5)):
         return Tremor(kiel.waveform(rng.choice(kiel.PATIENTS), mm, seconds, rng), mode, direction)
     # Large tremor is slow: no arm swings 15 cm eleven times a second.
