@@ -1,6 +1,7 @@
 """Whole measurements, through real MediaPipe, of generated and of real videos."""
 
 import json
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -130,15 +131,26 @@ def test_healthy_people_in_short_clips_are_found_and_refused_for_the_true_reason
 
 @real
 @pytest.mark.parametrize(
-    ("name", "side", "rating"),
-    [("book.mkv", "left", 0), ("walk.mkv", "right", None), ("sister.mkv", "left", None)],
+    ("name", "side", "rating", "reason"),
+    [
+        ("book.mkv", "left", 0, "^$"),
+        ("walk.mkv", "right", None, "noise floor"),
+        ("sister.mkv", "left", None, "noise floor|no one steady rhythm"),  # its floor is near the limit
+    ],
 )
-def test_healthy_hands_that_are_measured_have_no_tremor(name, side, rating):
+def test_healthy_hands_that_are_measured_have_no_tremor(name, side, rating, reason):
     """These people move all the time, so the whole clip is rated. Gestures raise the noise floor."""
     hands = assess(REAL / name, RecordingOptions(start=0, end=9), MeasurementSettings(min_held_s=1.5)).hands
     assert not any(hand.tremor for hand in hands.values())
     assert (hands[side].status, hands[side].rating) == ("ok", rating)
-    assert rating == 0 or "noise floor" in hands[side].reason
+    assert re.search(reason, hands[side].reason or "")
+
+
+@real
+def test_a_healthy_hand_that_rests_between_gestures_is_rated_zero():
+    hands = assess(REAL / "seated_talking.mp4").hands
+    assert (hands["right"].tremor, hands["right"].rating) == (False, 0)
+    assert hands["left"].status == "ok" and not hands["left"].tremor
 
 
 @real
