@@ -126,7 +126,7 @@ def _expose(capsules: np.ndarray, light: np.ndarray, left: int, top: int, layers
             depth[first:last] = FAR
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@njit(forceinline=True, fastmath=True, error_model="numpy")  # see tracking/kernels.py
 def _draw(
     c: np.ndarray, light: np.ndarray, number: F, x: F, y: F, row: tuple, start: int, count: int
 ) -> None:

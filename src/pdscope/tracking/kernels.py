@@ -5,13 +5,15 @@ from numba import njit
 
 Array = np.ndarray
 _compiled = njit(cache=True, nogil=True, fastmath=True)
+# A fastmath function that is called, not inlined, can round differently once its caller comes from the cache.
+_inlined = njit(forceinline=True, fastmath=True)
 
 _CONVERGED = 0.03  # pixels
 _MAX_STEP = 1.5  # pixels: beyond this, a gradient says nothing
 _KEEP_TEMPLATE_ERROR, _SEARCH_ERROR = 5, 14  # mean differences in grey levels
 
 
-@_compiled
+@_inlined
 def _read_frame(frame: Array, warp: Array, xy: Array, channel: Array, values: Array) -> None:
     """Bilinear samples. Unsigned indices spare numba its test for negative ones."""
     a, b, c, d, e, f = warp[0, 0], warp[0, 1], warp[0, 2], warp[1, 0], warp[1, 1], warp[1, 2]
@@ -35,7 +37,7 @@ def read(stack: Array, warps: Array, xy: Array, channel: Array, every: int) -> A
     return values
 
 
-@_compiled
+@_inlined
 def _compose(base: Array, motion: Array, centre: Array, warp: Array) -> None:
     """The warp that adds a motion to `base`: a shift at `centre`, and its change along x and along y."""
     x = motion[0] - motion[2] * centre[0] - motion[4] * centre[1]
@@ -46,7 +48,7 @@ def _compose(base: Array, motion: Array, centre: Array, warp: Array) -> None:
         warp[i, 2] = base[i, 0] * x + base[i, 1] * y + base[i, 2]
 
 
-@_compiled
+@_inlined
 def _dot(weights: Array, values: Array, template: Array) -> np.float32:
     total = np.float32(0)
     for i in range(len(values)):
@@ -54,7 +56,7 @@ def _dot(weights: Array, values: Array, template: Array) -> np.float32:
     return total
 
 
-@_compiled
+@_inlined
 def _error(weight: Array, values: Array, template: Array) -> np.float32:
     """The weighted mean absolute difference."""
     total = np.float32(0)
@@ -91,7 +93,7 @@ def gauss_newton(
     return warps
 
 
-@_compiled
+@_inlined
 def _read_rigid(
     frame: Array, base: Array, params: Array, centre: Array,
     xy: Array, channel: Array, warp: Array, values: Array,
