@@ -60,6 +60,17 @@ class StudyFolder:
         self.run("git", "commit", "--allow-empty", "-m", "Results")
         return self.run("git", "rev-parse", "HEAD").stdout.strip()
 
+    def copy(self, path):
+        """The study as it is, with its own copy of the code."""
+        return StudyFolder(*(shutil.copytree(each, path / each.name) for each in (self.path, self.code)))
+
+    def edit(self, name, old, new):
+        """Replace text in a file of the study, or of the package if its name ends in .py or .css."""
+        path = self.code / "src/pdscope" / name if name.endswith((".py", ".css")) else self.path / name
+        text = path.read_text(encoding="utf-8")
+        assert old in text
+        path.write_text(text.replace(old, new), encoding="utf-8")
+
     def unbuilt_copy(self, path):
         """The same data, settings and code, with no result."""
         shutil.copytree(self.path, path, ignore=shutil.ignore_patterns("results", ".snakemake", "dvc.lock"))
@@ -107,6 +118,14 @@ class StudyFolder:
 @pytest.fixture
 def quick():
     return QUICK
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    """A study, models and a short form as the release at a14d9ff wrote them."""
+    folder = tmp_path_factory.mktemp("released")
+    shutil.unpack_archive(Path(__file__).parent / "released/a14d9ff.zip", folder)
+    return folder
 
 
 @pytest.fixture(scope="session")
