@@ -20,7 +20,7 @@ report: $(READY)
 test: $(READY)
 	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-# Installs from git, and checks every kind of change against a clean run.
+# Installs from git, and checks each kind of change against a clean run.
 test-slow: $(READY)
 	$(RUN) pytest -m slow
 

@@ -126,6 +126,7 @@ def pages(study):
     return [study.path / "results/report.html", *sorted(study.path.glob("results/pages/*.html"))]
 
 
+@pytest.mark.optional
 def test_the_study_tries_no_connection(study, isolated):
     if not isolated:
         pytest.skip("this system gives no network namespaces")
@@ -162,10 +163,17 @@ def test_names_are_no_formulas_in_any_exported_table(study):
         assert [cell for cell in cells if re.match(r"\s*([=+@]|-(?![\d.e-]+$))", cell)] == [], path
 
 
-def test_what_may_be_shared_names_nobody(study):
-    shared = ["metrics.json", "plots/*", "shortform/*", "*/*.safetensors"]
-    for path in (path for pattern in shared for path in study.path.glob(f"results/{pattern}")):
-        assert not any(part in path.read_bytes() for part in (b"touch pwned", b"../pwned", b".mov")), path
+@pytest.mark.parametrize(
+    "pattern", ["metrics.json", "inputs.json", "plots/*", "shortform/*", "*/*.safetensors", "../dvc.lock"]
+)
+def test_what_may_be_shared_names_nobody(study, pattern):
+    """The first ID is also in the names of the items, which a short form does hold, after a digit."""
+    needles = "=<img", "=\\u003cimg", "pwned", "{wildcards}", "=007", ".mov"
+    assert all(any(needle in person for needle in needles) for person in PEOPLE)
+    paths = list(study.path.glob(f"results/{pattern}"))
+    assert paths
+    for path in paths:
+        assert [needle for needle in needles if needle.encode() in path.read_bytes()] == [], path
 
 
 def test_no_output_holds_the_place(study):

@@ -4,24 +4,24 @@ Its videos are a few bytes each. Its findings are drawn at random, its pages are
 the other stored files are stand-ins, which planning never opens. The report's section on tremor is real.
 """
 
-import json
 import re
 import shutil
 import sys
 import time
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.workflow.studies import LABELS, SNAKEMAKE, clip, new_study, timed
+from pdscope.core.files import write_text
 from pdscope.report.recording import write_page
 from pdscope.report.section import Section
-from pdscope.study.batches import BATCHES
+from pdscope.study.plan import Plan
 from pdscope.tremor.assess import assess
 from pdscope.tremor.result import Assessment
 
 _RUN = [*SNAKEMAKE, "results/report.html"]
-_MODELS = r"(?:severity|tremor_type)_\w+"
 
 
 def figures(folder: Path, count: int, seed: int, planning_only: bool) -> dict:
@@ -29,8 +29,9 @@ def figures(folder: Path, count: int, seed: int, planning_only: bool) -> dict:
     header = f"participant,task,visit,medication,site,{LABELS}"
     new_study(folder, [b""] * count, header, [_row(number, rng) for number in range(count)])
     plan = timed([*_RUN, "--dry-run"], folder)
-    _pretend_recordings(folder, assess(clip(seed, 0)), rng)
-    _pretend_jobs(folder, plan.output, f"{_MODELS}|cohort" if planning_only else _MODELS)
+    real = assess(clip(seed, 0))
+    with chdir(folder):
+        _pretend_jobs(real, rng, {"assemble"} if planning_only else {"cohort", "assemble"})
     gather = timed(_RUN, folder)
     nothing = timed(_RUN, folder)
     assert "Nothing to be done" in nothing.output
@@ -58,30 +59,27 @@ def _row(number: int, rng: np.random.Generator) -> str:
     return f"P{person},{task},{1 + number // 4 % 2},{state},S{person % 3},{labels}"
 
 
-def _pretend_recordings(folder: Path, real: Assessment, rng: np.random.Generator) -> None:
-    write_page(real, folder / "page.html")
-    for batch in (folder / BATCHES).glob("*.json"):
-        for path in (folder / name for step in json.loads(batch.read_bytes()) for name in step["writes"]):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if path.suffix == ".html":
-                shutil.copyfile(folder / "page.html", path)
-            elif path.suffix == ".json":
-                for hand in real.hands.values():
-                    hand.peak_amplitude_cm, hand.frequency_hz = rng.lognormal(), rng.uniform(4, 9)
-                path.write_text(real.model_dump_json())
-            else:
-                path.touch()
-
-
-def _pretend_jobs(folder: Path, plan: str, rules: str) -> None:
-    for outputs in re.findall(rf"rule (?:{rules}):\n.*\n\s+output: (.*)", plan):
-        for path in (folder / name for name in outputs.split(", ")):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if path.suffix:
-                Section(name=path.stem, title="A stand-in", needs="nothing").save(path)
-            else:
-                path.mkdir()
-                (path / "stand-in").touch()
+def _pretend_jobs(real: Assessment, rng: np.random.Generator, left_to_run: set[str]) -> None:
+    """Store a stand-in for the product of every step, and for each file in it that is asked for."""
+    plan, page = Plan.checked(), Path("page.html")
+    write_page(real, page)
+    sections = plan.analyses["report"].sections
+    published = [each for name in plan.published for each in plan.products_behind(name)]
+    for product in *(step.product for step in plan.steps.values()), *published, *sections:
+        path, rule = product.path, product.step.rule
+        if rule in left_to_run or path.exists():
+            continue
+        if rule == "measure":
+            for hand in real.hands.values():
+                hand.peak_amplitude_cm, hand.frequency_hz = rng.lognormal(), rng.uniform(4, 9)
+            write_text(path, real.model_dump_json())
+        elif rule == "page":
+            write_text(path, page.read_text(encoding="utf-8"))
+        else:
+            write_text(path if path.suffix else path / "stand-in", "")
+    for section in sections:
+        if section.step.rule not in left_to_run:
+            Section(name=section.path.stem, title="A stand-in", needs="nothing").save(section.path)
 
 
 def _open(report: Path) -> dict:

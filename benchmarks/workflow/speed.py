@@ -18,7 +18,7 @@ import sys
 from pathlib import Path
 from pdscope.pose.estimate import estimate_poses
 from pdscope.analyses.severity.clips import hand_clips
-from pdscope.study.settings import Settings
+from pdscope.study.plan import Settings
 from pdscope.tremor.measure import measure
 from pdscope.tremor.options import RecordingOptions
 from pdscope.tracking.track import track
@@ -36,7 +36,7 @@ def unlabelled(folder: Path, count: int, seed: int) -> dict:
     """The whole run, report and pages included, against `assess` alone."""
     clips = [clip(seed, number).read_bytes() for number in range(count)]
     videos = new_study(folder, clips, "participant", [f"P{number}" for number in range(count)])
-    return _compare(folder, videos, ASSESS, [], {"tracks": 1, "findings": 2})
+    return _compare(folder, videos, ASSESS, [], ["track", "measure", "page"])
 
 
 def labelled(folder: Path, count: int, seed: int) -> dict:
@@ -48,22 +48,22 @@ def labelled(folder: Path, count: int, seed: int) -> dict:
     params = YAML().load(folder / "params.yaml")
     params["severity"]["folds"] = 3
     YAML().dump(params, folder / "params.yaml")
-    until = ["--until", "measure", "severity_crop", "poses"]
-    return _compare(folder, videos, EVERY_STEP, until, {"tracks": 1, "findings": 2, "clips": 1, "poses": 2})
+    rules = ["measure", "severity_crop", "poses", "magnified_poses"]
+    return _compare(folder, videos, EVERY_STEP, ["--until", *rules], rules)
 
 
 STUDIES = {"unlabelled": unlabelled, "labelled": labelled}
 
 
-def _compare(folder: Path, videos: list[Path], peer: str, options: list[str], each: dict[str, int]) -> dict:
+def _compare(folder: Path, videos: list[Path], peer: str, options: list[str], rules: list[str]) -> dict:
     timed([sys.executable, "-c", peer, str(videos[0])], folder)  # so that numba compiles before the clock
     library = timed([sys.executable, "-c", peer, *map(str, videos)], folder)
     runs = []
     for cores in "1", "2":
         shutil.rmtree(folder / "results", ignore_errors=True)
         runs.append(timed([*SNAKEMAKE, "results/report.html", "--cores", cores, *options], folder))
-        for name, files in each.items():
-            assert len(list((folder / "results/store" / name).iterdir())) == files * len(videos), name
+        for rule in rules:
+            assert len(list(folder.glob(f"results/store/*/{rule}/*"))) == len(videos), rule
     one, two = runs
     return {
         "recordings": len(videos),

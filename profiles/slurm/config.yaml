@@ -27,7 +27,7 @@ set-resources:
   severity_train: {gpu: 1, mem_mb: attempt * 6000, runtime: attempt * 480}
   alphapose: {gpu: 1, mem_mb: attempt * 16000, runtime: attempt * 30}
   severity_statistics: {mem_mb: attempt * 3000, runtime: attempt * 30}
-  tremor_type_train: {mem_mb: attempt * (1000 + 800 * threads), runtime: attempt * 720}
+  tremor_type_train: {mem_mb: attempt * 2000, runtime: attempt * 720}
   shortform_search: {mem_mb: attempt * 2000, runtime: attempt * 60}
   shortform_stability: {mem_mb: attempt * 2000, runtime: attempt * 60}
   shortform_spearman: {mem_mb: attempt * 2000, runtime: attempt * 60}

@@ -11,7 +11,7 @@ from pdscope.study.steps.poses import Poses, ReadPoses
 from pdscope.study.steps.shortform import Search
 
 SOURCES = {
-    "a.py": "from pdscope.d import idle\n\ndef step():\n    from pdscope.b import helper\n    return helper()",
+    "a.py": "from pdscope.d import idle\n\ndef step():\n    from pdscope.b import helper\n    helper()",
     "b.py": "from pdscope.c import GAIN\n\ndef helper():\n    return GAIN\n\ndef other():\n    return 1",
     "c.py": "GAIN = 1\nUNUSED = 1",
     "d.py": "def idle():\n    return 1",

@@ -32,7 +32,8 @@ def stored():
 
 
 def test_what_cannot_be_measured_is_stored_with_its_reason():
-    assert failures(step := track("a")) == 0
+    step = track("a")
+    assert failures(step) == 0
     with pytest.raises(Unmeasurable, match="video"):
         step.product.load(Path.read_bytes)
 

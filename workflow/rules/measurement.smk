@@ -1,6 +1,6 @@
 # Tremor in Hz and cm from each video, with no training (docs/measurement.md).
 from pdscope.study.steps.demo import DemoCohort
-from pdscope.study.steps.measurement import Cohort, Measure, Page, Track
+from pdscope.study.steps.measurement import Cohort, Frame, Measure, Page, Track
 
 
 rule measurement:
@@ -47,11 +47,24 @@ rule measure:
         run_step(Measure, wildcards, log, threads)
 
 
-rule page:
-    """Draw each recording's page. It reads the video only with `report.show_frames`."""
+rule frame:
+    """Take the frame that each recording's page shows, with `report.show_frames`."""
     input:
         tracks=made_by("track"),
         video=made_by("demo_cohort"),
+    output:
+        "results/store/measurement/frame/{key}.png",
+    log:
+        "results/logs/frame/{key}.log",
+    run:
+        run_step(Frame, wildcards, log, threads)
+
+
+rule page:
+    """Draw each recording's page. Up to 256 recordings share a job."""
+    input:
+        tracks=made_by("track"),
+        frame=made_by("frame"),
     output:
         "results/store/measurement/page/{key}.html",
     log:

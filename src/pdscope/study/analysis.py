@@ -36,9 +36,8 @@ class Study:
     @cached_property
     def sheet(self) -> Sheet:
         if self.demo:  # planned, since its videos may not be drawn yet
-            return Sheet(
-                recordings_of([each.row for each in self.demo.plan()], self.demo.product.path), {}, []
-            )
+            rows = [each.row for each in self.demo.plan()]
+            return Sheet(recordings_of(rows, self.demo.product.path), {}, [])
         if self.sheet_path is None:
             return Sheet([], {}, [])
         return read_sheet(
@@ -48,14 +47,11 @@ class Study:
     def sheet_notes(self) -> list[str]:
         """What was left out: rows of the sheet, and videos in the folder that it does not list."""
         folder, listed = self.videos_path, {row.path.resolve() for row in self.sheet.rows}
-        if not (
-            folder and (left := [each for each in VideoFolder(folder).videos if each.resolve() not in listed])
-        ):
-            return self.sheet.notes
-        names = ", ".join(str(video.relative_to(folder)) for video in left[:10]) + " and more" * (
-            len(left) > 10
-        )
-        return [*self.sheet.notes, f"{len(left):,} video(s) in {folder} are not in the sheet: {names}"]
+        videos = VideoFolder(folder).videos if folder else []
+        left = [os.path.relpath(video, folder) for video in videos if video.resolve() not in listed]
+        names = ", ".join(left[:10]) + (" and more" if len(left) > 10 else "")
+        unlisted = [f"{len(left):,} video(s) in {folder} are not in the sheet: {names}"] if left else []
+        return self.sheet.notes + unlisted
 
     def input(self, path: Path) -> Input:
         """A file that the sheet names."""

@@ -19,9 +19,8 @@ _MOST_NAMED = 10
 
 
 def record_inputs(study: Study, sources: Sources) -> None:
-    write_text(
-        IN_GIT, json.dumps({"version": 1, "files": sorted(_names_by_digest(sources))}, indent=1) + "\n"
-    )
+    record = {"version": 1, "files": sorted(_names_by_digest(sources))}
+    write_text(IN_GIT, json.dumps(record, indent=1) + "\n")
     remove(IN_DVC)
     rows = ([kind, *file] for kind, files in sources.items() for file in sorted(files.items()))
     write_text(IN_DVC / "files.csv", csv_text(["kind", "name", "sha256"], rows))

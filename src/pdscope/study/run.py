@@ -17,7 +17,7 @@ from pdscope.study.plan import Plan
 from pdscope.study.provenance import changed_inputs, record_inputs
 from pdscope.study.steps.report import Report
 from pdscope.study.system import require_opencv
-from pdscope.study.upgrade import upgrade_notes
+from pdscope.study.upgrade import is_outdated
 
 FINGERPRINTS = STORE / "fingerprints"
 SHARED_STAGES = ("poses",)  # of steps that several analyses read
@@ -36,7 +36,8 @@ class Run:
         self._lock: BaseFileLock | None = None
 
     def notes(self) -> list[str]:
-        return upgrade_notes() + changed_inputs(self._sources) + self.plan.notes()
+        upgrade = ["this study's dvc.yaml and profiles are from an earlier pdscope; run `pdscope upgrade`"]
+        return upgrade * is_outdated() + changed_inputs(self._sources) + self.plan.notes()
 
     def is_current(self, name: str) -> bool:
         """Whether results/NAME is a copy of what is planned, or is absent if nothing is."""
@@ -57,9 +58,8 @@ class Run:
     def write_fingerprints(self) -> None:
         """For DVC: a file for each stage, which changes whenever any of the stage's keys does."""
         for stage in *self.plan.analyses, *SHARED_STAGES:
-            write_text(
-                FINGERPRINTS / stage, f"{digest_of(sorted(s.key for s in self.plan.steps_of(stage)))}\n"
-            )
+            keys = sorted(step.key for step in self.plan.steps_of(stage))
+            write_text(FINGERPRINTS / stage, f"{digest_of(keys)}\n")
 
     def write_jobs(self, batches: Batches) -> None:
         if self.plan.study.sheet.recordings:

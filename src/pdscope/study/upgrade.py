@@ -23,11 +23,8 @@ _RENAMED_RULES = {
 _SPLIT_RULES = {"page": "measure", "magnified_poses": "poses"}  # each new rule, and the one that did its work
 
 
-def upgrade_notes() -> list[str]:
-    outdated = _DVC.exists() and _version() < STUDY_VERSION
-    return [
-        "this study's dvc.yaml and profiles are from an earlier pdscope; run `pdscope upgrade`"
-    ] * outdated
+def is_outdated() -> bool:
+    return _DVC.exists() and _version() < STUDY_VERSION
 
 
 def upgrade_study() -> list[Path]:
@@ -36,9 +33,7 @@ def upgrade_study() -> list[Path]:
         raise InputError("there is no params.yaml and dvc.yaml here; run this in a study's folder")
     if _version() == STUDY_VERSION:
         return []
-    edits: dict[Path, Callable[[str], str]] = dict.fromkeys(
-        sorted(Path("profiles").glob("*/config*.yaml")), _profile
-    )
+    edits = dict.fromkeys(sorted(Path("profiles").glob("*/config*.yaml")), _profile)
     # dvc.yaml holds the version, and so comes last.
     edits |= {Path(".gitignore"): _gitignore, PARAMS: _params, _DVC: _stages}
     texts = {}
@@ -71,21 +66,14 @@ def _edited(text: str, edit: Callable[[Any], object]) -> str:
 
 
 def _gitignore(text: str) -> str:
-    return re.sub(
-        r"(?m)^!/results/metrics\.json$",
-        "!/results/inputs.json\n\\g<0>",
-        text.replace("!/results/inputs.json\n", ""),
-    )
+    line = "!/results/inputs.json\n"
+    return text if line in text else re.sub(r"(?m)^(?=!/results/metrics\.json$)", line, text)
 
 
 def _params(text: str) -> str:
     """DVC needs each section that a stage names, though it may be empty."""
-    names = [
-        name
-        for stage in _shipped_stages().values()
-        for name in stage.get("params", [])
-        if isinstance(name, str)
-    ]
+    listed = [each for stage in _shipped_stages().values() for each in stage.get("params", [])]
+    names = [each for each in listed if isinstance(each, str)]
     return _edited(text, lambda params: [params.setdefault(name, {}) for name in names])
 
 

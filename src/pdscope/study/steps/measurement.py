@@ -5,9 +5,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from pydantic import BaseModel
 
 from pdscope.core.digests import digest
+from pdscope.core.errors import Unmeasurable
 from pdscope.core.files import write_text
 from pdscope.sheet.recording import Recording
 from pdscope.study.analysis import Analysis, Published
@@ -16,6 +18,8 @@ from pdscope.tracking.tracks import Tracks
 from pdscope.tremor.options import MeasurementSettings, RecordingOptions
 from pdscope.tremor.result import Assessment
 from pdscope.video.options import TrackingOptions
+
+_REPORT = "../report.html"  # as a page links to it
 
 
 class Track(Step):
@@ -50,6 +54,25 @@ class Measure(Step):
         write_text(output, self.assess().model_dump_json())
 
 
+class Frame(Measure):
+    """The frame that a page shows. It is stored so that drawing the page again decodes nothing."""
+
+    output = "measurement/frame/{key}.png"
+
+    video: Input
+
+    def run(self, output: Path, threads: int) -> None:
+        from PIL import Image
+
+        from pdscope.video.decode import picture_at
+
+        if not (evidence := self.assess().evidence):
+            raise Unmeasurable("the recording could not be measured")
+        image = Image.fromarray(picture_at(self.video.path, evidence.sketch.time_s))
+        image.thumbnail((960, 960))
+        image.save(output)
+
+
 class Page(Measure):
     """It measures again, which is quicker than storing the signals that a page draws."""
 
@@ -58,18 +81,18 @@ class Page(Measure):
     name: str
     details: dict[str, str]
     generated: bool
-    video: Input | None  # if the page is to show a frame of it
+    frame: Input | None
 
     def run(self, output: Path, threads: int) -> None:
+        from PIL import Image
+
         from pdscope.report.recording import write_page
 
-        assessment, frame = self.assess(self.name), None
-        if self.video and assessment.evidence:
-            from pdscope.video.decode import picture_at
-
-            frame = picture_at(self.video.path, assessment.evidence.sketch.time_s)
-        about = {"details": self.details, "generated": self.generated, "report": "../report.html"}
-        write_page(assessment, output, frame=frame, **about)  # type: ignore[arg-type]
+        assessment = self.assess(self.name)
+        frame = np.asarray(self.frame.load(Image.open)) if self.frame and assessment.evidence else None
+        write_page(
+            assessment, output, frame=frame, details=self.details, generated=self.generated, report=_REPORT
+        )
 
 
 class MeasuredRecording(BaseModel):
@@ -98,13 +121,11 @@ class Cohort(Step):
         digests = self.digests or [digest(each.recording.path) for each in self.recordings]
         rows: list = []
         for each, sha256 in zip(self.recordings, digests, strict=True):
-            rows += hand_rows(
-                each.recording, each.findings.parse(Assessment), each.page, self.generated, sha256
-            )
+            findings = each.findings.parse(Assessment)
+            rows += hand_rows(each.recording, findings, each.page, self.generated, sha256)
         write_text(output / "measurements.csv", measurements_csv(rows))
-        statistics = (
-            cohort_statistics(rows, self.scale, self.truth.path if self.truth else None) if rows else None
-        )
+        truth = self.truth.path if self.truth else None
+        statistics = cohort_statistics(rows, self.scale, truth) if rows else None
         measurement_section(statistics, self.generated, self.ignored_columns).save(output / "section.json")
 
 
@@ -122,10 +143,10 @@ class Measurement(Analysis):
         _ = self.study.sheet
 
     def summary(self) -> str:
+        if self.study.demo:
+            return "the recordings are a generated demo cohort"
         if self.study.sheet_path is None:
-            return (
-                "the recordings are a generated demo cohort" if self.study.demo else "the study has no videos"
-            )
+            return "the study has no videos"
         rows, ignored = self.study.sheet.rows, self.study.sheet.ignored_columns
         summary = f"{len(rows)} recording(s) of {len({row.participant for row in rows})} participant(s)"
         return f"{summary}; columns not used: {', '.join(ignored)}" if ignored else summary
@@ -136,16 +157,14 @@ class Measurement(Analysis):
 
     @cached_property
     def cohort(self) -> Input:
-        study = self.study
+        study, sheet = self.study, self.study.sheet
         return Cohort(
             recordings=[each.measured for each in self.recordings],
-            digests=None
-            if study.demo
-            else [study.sheet.digests[each.path] for each in study.sheet.recordings],
+            digests=None if study.demo else [sheet.digests[each.path] for each in sheet.recordings],
             truth=study.demo.product / "truth.csv" if study.demo else None,
             generated=study.generated,
             scale=study.settings.rating_scale,
-            ignored_columns=study.sheet.ignored_columns,
+            ignored_columns=sheet.ignored_columns,
         ).product
 
     @property
@@ -160,21 +179,17 @@ class Measurement(Analysis):
     def _plan(self, recording: Recording) -> _Products:
         video = self.study.video(recording)
         tracks = Track(video=video, options=recording.options).product
-        findings = Measure(tracks=tracks, options=recording.options, settings=self.settings).product
+        findings = Measure(tracks=tracks, options=recording.options, settings=self.settings)
+        shows_frame = self.study.settings.report.show_frames
         page = Page(
-            tracks=tracks,
-            options=recording.options,
-            settings=self.settings,
+            **dict(findings),
             name=recording.video,
             details=recording.details(),
             generated=self.study.generated,
-            video=video if self.study.settings.report.show_frames else None,
+            frame=Frame(**dict(findings), video=video).product if shows_frame else None,
         )
         # Unique, readable, and safe in a path and a link.
-        words = re.sub(r"[^A-Za-z0-9]+", "-", f"{recording.participant}-{recording.path.stem}")[:60].strip(
-            "-"
-        )
-        link = f"pages/{recording.row:04}-{words}.html"
-        return _Products(
-            tracks, MeasuredRecording(recording=recording, findings=findings, page=link), page.product
-        )
+        words = re.sub(r"[^A-Za-z0-9]+", "-", f"{recording.participant}-{recording.path.stem}")
+        link = f"pages/{recording.row:04}-{words[:60].strip('-')}.html"
+        measured = MeasuredRecording(recording=recording, findings=findings.product, page=link)
+        return _Products(tracks, measured, page.product)
