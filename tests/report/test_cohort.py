@@ -6,11 +6,10 @@ import pandas as pd
 import pytest
 
 from pdscope.analyses.cohort import comparisons
+from pdscope.analyses.cohort.statistics import cohort_statistics
 from pdscope.analyses.cohort.table import COLUMNS
 from pdscope.report.assemble import metrics_json
 from pdscope.report.cohort import measurement_section
-from pdscope.study.plan import Study
-from pdscope.study.settings import Settings
 
 FAILED = {"status": "failed", "reason": "too dark"} | dict.fromkeys(
     ["tremor", "frequency_hz", "peak_amplitude_cm", "rating"]
@@ -36,8 +35,8 @@ def hands(*recordings):
     ]
 
 
-def section(*recordings, **settings):
-    return measurement_section(hands(*recordings), Study(Settings(recordings=None, **settings)))
+def section(*recordings, scale="mds-updrs"):
+    return measurement_section(cohort_statistics(hands(*recordings), scale), False, [])
 
 
 def test_kappa_is_linearly_weighted_and_leaves_out_what_was_not_measured():
@@ -47,7 +46,7 @@ def test_kappa_is_linearly_weighted_and_leaves_out_what_was_not_measured():
     # The mean distance is 2/5. By chance, with margins (3, 1, 1) and (2, 1, 2), it is 24/25.
     assert scores["kappa"] == pytest.approx(1 - (2 / 5) / (24 / 25))
     assert (scores["hands"], scores["exact"]) == (10, 0.8)
-    assert "kappa" not in section(*rated, ratings={"scale": "tetras"}).metrics["clinician"]
+    assert "kappa" not in section(*rated, scale="tetras").metrics["clinician"]
 
 
 def test_treatment_is_compared_within_a_visit_and_task():

@@ -1,10 +1,15 @@
-"""The severity study through real Snakemake, on three generated videos. The tests build on each other."""
+"""The severity study through real Snakemake, on three generated videos."""
 
 import csv
 import json
+import re
+import shutil
+from dataclasses import replace
 
 import pytest
 
+from pdscope.models.bundle import Bundle
+from pdscope.study.files import PROJECT
 from pdscope.synthetic.render import render
 from pdscope.synthetic.scene import Camera, Rhythm, Scene, Tremor
 
@@ -25,6 +30,24 @@ def study(new_study):
     return study
 
 
+@pytest.fixture
+def copy(study, tmp_path):
+    """The built study and its code, for a test to change."""
+    path, code = (shutil.copytree(getattr(study, name), tmp_path / name) for name in ("path", "code"))
+    return replace(study, path=path, code=code)
+
+
+def assert_the_command_agrees_with_predictions_csv(study, model):
+    rows = csv.DictReader(study.read("results/severity/predictions.csv").splitlines())
+    hands = [row for row in rows if (row["participant"], row["model"]) == ("P1", model)]
+    done = study.run("pdscope", "assess", "data/1.mp4", "--json", "--model", hands[0]["model_file"])
+    output = json.loads(done.stdout)[0]["model"]
+    assert output["kind"] == model
+    assert {side: each["probabilities"] for side, each in output["predictions"].items()} == {
+        row["hand"]: {name: float(row[f"p_{name}"]) for name in output["classes"]} for row in hands
+    }
+
+
 def test_every_model_is_scored_and_marked_as_generated(study, tab):
     found = study.metrics["severity"]
     for model in "conv_lstm", "random_forest", "measured", "ordinal":
@@ -38,19 +61,34 @@ def test_every_model_is_scored_and_marked_as_generated(study, tab):
 
 
 def test_the_command_gives_a_test_hands_prediction_from_its_folds_model(study):
-    rows = csv.DictReader(study.read("results/severity/predictions.csv").lstrip("\ufeff").splitlines())
-    hands = [row for row in rows if (row["participant"], row["model"]) == ("P1", "conv_lstm")]
-    done = study.run("pdscope", "assess", "data/1.mp4", "--json", "--model", hands[0]["model_file"])
-    verdict = json.loads(done.stdout)[0]["model"]
-    assert {side: each["probabilities"] for side, each in verdict["predictions"].items()} == {
-        row["hand"]: {name: float(row[f"p_{name}"]) for name in verdict["classes"]} for row in hands
-    }
+    assert_the_command_agrees_with_predictions_csv(study, "conv_lstm")
 
 
-def test_a_rating_and_a_learning_rate_train_again_and_decode_nothing(study):
-    sheet = study.path / "data/recordings.csv"
+def test_a_rating_and_a_learning_rate_train_again_and_decode_nothing(copy):
+    sheet = copy.path / "data/recordings.csv"
     sheet.write_text(sheet.read_text().replace("P2,2,0", "P2,2,1"))
-    study.set(severity={"training": {"epochs": 2, "device": "cpu", "learning_rate": 0.01}})
-    jobs = study.build()
+    copy.set(severity={"training": {"epochs": 2, "device": "cpu", "learning_rate": 0.01}})
+    jobs = copy.build()
     assert jobs["severity_train"] == 3 and not any(jobs[rule] for rule in DECODING)
-    assert study.metrics["severity"]["measured"]["kappa"] < 1
+    assert copy.metrics["severity"]["measured"]["kappa"] < 1
+
+
+def test_the_architecture_pages_new_model_is_one_class_and_one_line(copy):
+    page = (PROJECT / "docs/architecture.md").read_text("utf-8")
+    section = page.split("## Adding a severity model")[1].split("\n## ")[0]
+    new_class, new_line = re.findall(r"```python\n(.*?)```", section, flags=re.S)
+    assert new_line.count("\n") == 1
+    source = copy.code / "src/pdscope/analyses/severity/models.py"
+    above, table = source.read_text("utf-8").split("\nMODELS")
+    table = table.replace("\n}", f"\n{new_line}}}", 1)
+    source.write_text(f"{above}\n{new_class}\nMODELS{table}", "utf-8")
+    name = "nearest_centroid"
+    copy.set(severity={"models": ["conv_lstm", "random_forest", "measured", "ordinal", name]})
+
+    jobs = copy.build()
+    assert jobs["severity_baseline"] == 1 and not any(jobs[rule] for rule in (*DECODING, "severity_train"))
+    assert (copy.metrics["severity"][name]["hands"], copy.metrics["severity"][name]["kappa"]) == (6, 1)
+    assert "Nearest centroid against the clinician" in copy.read("results/report.html")
+    finished = Bundle.load(copy.path / f"results/severity/{name}.safetensors")
+    assert [list(member) for member in finished.members] == [["centroids"]] * 3
+    assert_the_command_agrees_with_predictions_csv(copy, name)

@@ -1,18 +1,20 @@
-import csv
 import re
+from contextlib import chdir
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
 
 from benchmarks.leakage import check_for_leak
-from pdscope.analyses.severity.baselines import baseline_learner, fit_baseline, hand_features
-from pdscope.analyses.severity.learning import Learnt, learn_fold
-from pdscope.analyses.severity.network_job import train_fold
-from pdscope.analyses.severity.settings import LEARNERS, MODELS, SeveritySettings
-from pdscope.analyses.severity.splitting import Split
-from pdscope.models.bundle import Bundle
+from pdscope.analyses.severity.dataset import SeverityDataset, Split
+from pdscope.analyses.severity.models import MODELS, Ordinal
+from pdscope.analyses.severity.settings import SeveritySettings
+from pdscope.analyses.severity.validation import validate
+from pdscope.core.sides import SIDES
+from pdscope.models.bundle import Bundle, Card
+from pdscope.models.estimator import cross_validate
 from pdscope.models.folds import Fold, grouped_folds
-from pdscope.report.severity import severity_section
 
 
 def words(section):
@@ -21,10 +23,9 @@ def words(section):
     return text
 
 
-def predictions(study):
-    return list(
-        csv.DictReader((study.folder / "results/predictions.csv").read_text("utf-8-sig").splitlines())
-    )
+def split_of(study):
+    with chdir(study.folder):
+        return study.analysis.statistics.split.parse(Split)
 
 
 @pytest.fixture(scope="module")
@@ -36,8 +37,8 @@ def whole(toy_study):
     study.add("unrated", (None, None))
     for medication, dbs, rating in ("off", "off", 3), ("on", "off", 3), ("off", "on", 0), ("on", "on", 0):
         study.add("<i>held", (rating, 0), holdout=True, medication=medication, dbs=dbs)
-    statistics = study.run()
-    return study, statistics, severity_section(statistics)
+    section = study.run()
+    return study, study.statistics, section
 
 
 def test_every_model_learns_an_easy_task_and_its_failures_are_counted(whole):
@@ -58,14 +59,14 @@ def test_dvcs_plots_hold_each_epoch_and_each_hand_and_no_name(whole):
 
 def test_the_held_out_cohort_is_in_no_fold_and_shows_its_treatments(whole):
     study, statistics, _ = whole
-    folds = Split.load(study.folder / "folds.json").all.values()
+    folds = split_of(study).all.values()
     assert not any("<i>held" in fold.train + fold.validation + fold.test for fold in folds)
     effects = statistics["models"]["ordinal"]["treatment"]["effects"]
     assert [each["mean"] for each in effects] == [0, 1, 1] * 2
 
 
 def test_a_failed_hand_has_a_reason_and_an_unrated_one_has_a_prediction(whole):
-    rows = predictions(whole[0])
+    rows = whole[0].predictions
     assert {(r["predicted"], r["reason"]) for r in rows if r["video"] == "18.mp4"} == {
         ("", "hand not in view")
     }
@@ -73,7 +74,7 @@ def test_a_failed_hand_has_a_reason_and_an_unrated_one_has_a_prediction(whole):
 
 
 def test_the_finished_model_says_what_it_is_and_names_nobody(whole):
-    bundle = Bundle.load(whole[0].folder / "results/conv_lstm.safetensors")
+    bundle = Bundle.load(whole[0].result("conv_lstm.safetensors"))
     assert len(bundle.members) == 3 and bundle.card.classes == ["0", "1", "2", "3+"]
     assert (
         bundle.card.trained_on
@@ -93,36 +94,42 @@ def test_the_label_of_a_test_hand_cannot_change_its_folds_model(toy_study):
     for number in range(6):
         study.add(f"P{number}", (0, 3))
     study.run()
-    folds = Split.load(study.folder / "folds.json")
-    before = {model: Bundle.load(study.folder / model / "0.safetensors").members for model in LEARNERS}
-    for filmed in study.hands.filmed:
-        if filmed.recording.participant in folds.folds[0].test:
-            filmed.recording = filmed.recording.model_copy(update={"left_rating": 2, "right_rating": 1})
-    train_fold(study.hands, folds, study.folder / "conv_lstm/0.json", lambda epoch: None)
-    for model in LEARNERS[1:]:
-        fit_baseline(model, study.hands, folds, study.folder / model / "all.json")
-    np.testing.assert_equal(
-        {m: Bundle.load(study.folder / m / "0.safetensors").members for m in LEARNERS}, before
-    )
+    split, trained = split_of(study), study.analysis.statistics.trained
+    relabelled = split.model_dump()
+    for row, participant in enumerate(split.dataset.participants):
+        if participant in split.folds[0].test:
+            relabelled["dataset"]["labels"][row] = 2 - row % 2
+    assert list(trained) == ["conv_lstm", "random_forest", "ordinal"]
+    with chdir(study.folder):
+        study.analysis.statistics.split.path.write_text(Split(**relabelled).model_dump_json())
+        for name, folds in trained.items():
+            folds["0"].step.run(again := study.folder / name, 1)
+            before, after = (Bundle.load(folder / "0.safetensors") for folder in (folds["0"].path, again))
+            np.testing.assert_equal(after.members, before.members)
+            assert after.card.scores != before.card.scores
 
 
 @pytest.mark.parametrize(
     ("model", "planted"), [("ordinal", False), ("random_forest", False), ("random_forest", True)]
 )
 def test_shuffled_labels_are_at_chance_unless_a_leak_is_planted(whole, model, planted):
-    hands = whole[0].hands
-    features = hand_features(model, hands)[0]
-    learner, people = baseline_learner(model, features, hands.settings), hands.column("participant")[:36]
+    study, data = whole[0], split_of(whole[0]).dataset
+    step, people = study.analysis.statistics.trained[model]["0"].step, data.groups[:36]
+    estimator = step.model(**step.parameters, n_classes=4)
+    with chdir(study.folder):
+        X = np.array([estimator.features(*hand) for hand in product(step.recordings[:18], SIDES)])
 
-    def cross_validate(labels):
-        predicted = np.full(36, -1)
-        for fold in grouped_folds(labels, people):
-            train, validation, test = fold.rows(people)
-            learnt = learner(labels, np.append(train, test) if planted else train, validation, test)
-            predicted[test] = learnt.probabilities.argmax(1)
+    def predict(labels):
+        """The planted leak trains on every hand, under another participant's name."""
+        predicted, folds = np.full(36, -1), grouped_folds(labels, people)
+        if planted:
+            folds = [replace(fold, train=(*fold.train, "copy")) for fold in folds]
+        groups = np.append(people, ["copy"] * 36)
+        for result in cross_validate(estimator, np.vstack([X, X]), np.tile(labels, 2), groups, folds, 4):
+            predicted[result.test_idx] = result.proba.argmax(1)
         return predicted
 
-    assert check_for_leak(cross_validate, hands.labels()[:36], people, shuffles=2).leaks == planted
+    assert check_for_leak(predict, data.y[:36], people, shuffles=2).leaks == planted
 
 
 @pytest.mark.parametrize(
@@ -133,14 +140,14 @@ def test_too_little_data_is_a_plain_statement(toy_study, ratings, needs):
     study = toy_study()
     for number, pair in enumerate(ratings):
         study.add(f"P{number}", pair)
-    assert needs in severity_section(study.run()).needs
+    assert needs in study.run().needs
 
 
 def test_a_study_whose_videos_all_fail_gives_no_number(toy_study):
     study = toy_study()
     for number in range(3):
         study.add(f"P{number}", (0, 2), failed=True)
-    section = severity_section(study.run())
+    section = study.run()
     assert "Conv-LSTM could rate no hand" in words(section) and not section.findings
     assert all(found["kappa"] is None and found["failed"] == 6 for found in section.metrics.values())
 
@@ -149,23 +156,30 @@ def test_a_fold_with_one_class_to_learn_from_rates_nothing(toy_study):
     study = toy_study()
     for number, pair in enumerate([(0, None), (0, None), (2, None)]):
         study.add(f"P{number}", pair)
-    assert "fewer than two classes to learn from" in words(severity_section(study.run()))
+    assert "fewer than two classes to learn from" in words(study.run())
 
 
-def test_a_class_that_is_not_taught_cannot_choose_the_epoch(toy_study):
-    study, given = toy_study(), []
-    for person, pair in ("train", (0, 1)), ("validate", (3, 1)), ("test", (0, 1)):
-        study.add(person, pair)
+def test_a_class_that_is_not_in_training_cannot_choose_the_epoch():
+    given = []
 
-    def learner(labels, training, validation, asked):
-        given.extend(labels[validation])
-        return Learnt({}, np.eye(4)[: len(asked)])
+    class Spy(Ordinal):
+        def features(self, recording, side):
+            return np.zeros(1)
 
-    fold, folds = (
-        Fold("0", ("train",), ("validate",), ("test",)),
-        Split(folds=[], site_folds=[], generated=True),
+        def fit(self, X, y, validation=None):
+            given.extend(validation[1])
+            return super().fit(X, y)
+
+    people = ["train", "train", "validate", "validate", "test", "test"]
+    data = SeverityDataset(
+        participants=people, labels=[0, 1, 3, 1, 0, 1], holdout=[False] * 6, sites=[None] * 6
     )
-    learn_fold("conv_lstm", learner, {}, study.hands, folds, fold, study.folder)
+    fold = Fold("0", ("train",), ("validate",), ("test",))
+    split = Split(dataset=data, folds=[fold], site_folds=[], generated=True)
+    card = Card(
+        study="severity", kind="spy", predicts="", classes=list("0123"), trained_on="", generated=True
+    )
+    list(validate(Spy(), [None] * 3, split, ["0"], card))
     assert given == [1]
 
 
@@ -175,7 +189,8 @@ def test_a_cohort_with_dbs_alone_shows_its_effect(toy_study):
         study.add(f"P{number}", (0, 2))
     for rating, state in (2, {"dbs": "off"}), (1, {"dbs": "on"}), (3, {}):
         study.add("held", (rating, 0), holdout=True, **state)
-    effects = study.run()["models"]["measured"]["treatment"]["effects"]
+    study.run()
+    effects = study.statistics["models"]["measured"]["treatment"]["effects"]
     assert [(each["treatment"], each["mean"]) for each in effects] == [("DBS", 0.5)] * 2
 
 
@@ -183,7 +198,7 @@ def test_a_small_study_says_which_figures_and_checks_it_cannot_bear(toy_study):
     study = toy_study()
     for number in range(3):
         study.add(f"P{number}", (0, 1))
-    section = severity_section(study.run())
+    section = study.run()
     assert {finding.detail for finding in section.findings} == {
         "6 hands; too few or too alike for an interval"
     }
@@ -194,17 +209,16 @@ def test_a_model_that_rates_one_class_only_says_why_it_has_no_kappa(toy_study):
     study = toy_study(models=["measured"])
     for number in range(3):
         study.add(f"P{number}", (number // 2,) * 2, failed=number == 2)
-    assert "Measured could rate only hands that the clinician put" in words(severity_section(study.run()))
+    assert "Measured could rate only hands that the clinician put" in words(study.run())
 
 
 def test_against_another_scale_the_measured_rating_has_a_rank_correlation_only(toy_study):
     study = toy_study("tetras", models=["measured", "ordinal"], class_starts=[1.5])
     for number in range(6):
         study.add(f"P{number}", (number % 2, 2.5))
-    section = severity_section(study.run())
-    assert section.metrics["measured"]["kappa"] is None and section.metrics["measured"][
-        "spearman"
-    ] == pytest.approx(1)
+    section = study.run()
+    measured = section.metrics["measured"]
+    assert measured["kappa"] is None and measured["spearman"] == pytest.approx(1)
     assert section.metrics["ordinal"]["kappa"] > 0 and "only their rank correlation" in words(section)
 
 

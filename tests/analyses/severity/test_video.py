@@ -1,6 +1,5 @@
 """From a rendered video: the crop rule, the keys, and one answer from the workflow and the command."""
 
-import csv
 import json
 import shutil
 from dataclasses import replace
@@ -9,27 +8,23 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from pdscope.analyses.predict import Case, apply_model
-from pdscope.analyses.severity.clips import StoredClip, hand_clips, square_of
-from pdscope.analyses.severity.cropping import CropJob
-from pdscope.analyses.severity.hands import Filmed
-from pdscope.analyses.severity.plan import SeverityPlan
-from pdscope.analyses.severity.settings import LEARNERS, CropSettings
+from pdscope.analyses.predict import Model
+from pdscope.analyses.severity.clips import hand_clips, save_clips, square_of, stored_clip
+from pdscope.analyses.severity.settings import CropSettings
 from pdscope.cli import app
 from pdscope.cli.assess import _task
-from pdscope.core.digests import digest
-from pdscope.core.errors import InputError
-from pdscope.models.bundle import Bundle, Card
-from pdscope.sheet.recording import Recording
-from pdscope.study.plan import Study
-from pdscope.study.pose_jobs import MediaPipeJob
-from pdscope.study.settings import Settings
+from pdscope.core.errors import InputError, Unmeasurable
+from pdscope.models.bundle import Bundle, Card, weights_of
+from pdscope.models.conv_lstm import ConvLstm
+from pdscope.study.plan import Plan, Settings
 from pdscope.synthetic.render import render
 from pdscope.synthetic.scene import Camera, Rhythm, Scene, Tremor
 from pdscope.tracking.track import track
+from pdscope.tremor.assess import TrackedVideo
 from pdscope.tremor.measure import measure
 from pdscope.tremor.options import MeasurementSettings, RecordingOptions
 
+TRAINED = ("conv_lstm", "random_forest", "ordinal")
 OPTIONS, MEASUREMENT = RecordingOptions(), MeasurementSettings()
 
 
@@ -70,32 +65,36 @@ def test_clips_show_the_tremor_and_not_the_camera_and_keep_to_the_patients_sides
     )
 
 
+def test_a_stored_clip_is_read_in_stretches_and_a_later_format_is_refused(tmp_path, monkeypatch):
+    pixels, path = (
+        np.random.default_rng(0).integers(256, size=(30, 32, 32, 3), dtype=np.uint8),
+        tmp_path / "c",
+    )
+    save_clips({"left": pixels, "right": "hand not in view"}, path)
+    np.testing.assert_array_equal(stored_clip(path, "left").read(slice(10, 20)), pixels[10:20])
+    with pytest.raises(Unmeasurable, match="hand not in view"):
+        stored_clip(path, "right")
+    monkeypatch.setattr("pdscope.analyses.severity.clips.FORMAT_VERSION", 0)
+    with pytest.raises(InputError, match="written by a later pdscope"):
+        stored_clip(path, "left")
+
+
 def test_the_command_gives_the_workflows_prediction(filmed, toy_study):
-    (video, _, tracks), study = filmed, toy_study()
+    video, study = filmed[0], toy_study()
     for number in range(6):
         study.add(f"P{number}", (number % 3, 3))
-    recording = Recording(row=9, video=video.name, path=video, participant="new", left_rating=2, holdout=True)
-    stored = {name: study.folder / f"{name}.npz" for name in ("tracks", "findings", "clips", "poses")}
-    tracks.save(stored["tracks"])
-    stored["findings"].write_text(measure(tracks, "", OPTIONS, MEASUREMENT).model_dump_json())
-    job = {"digest": digest(video), "options": OPTIONS}
-    CropJob(path=video, measurement=MEASUREMENT, settings=CropSettings(), **job).run(
-        stored["tracks"], stored["clips"], 1
-    )
-    MediaPipeJob(video=video, **job).run(stored["poses"], 1)
-    assert StoredClip.open(stored["clips"], "left")[10:20].shape == (10, 32, 32, 3)
-    study.hands.filmed.append(Filmed(recording=recording, page="", **stored))
-    assert study.run()["generated"], "a rendered video is known under any sheet"
-    rows = list(
-        csv.DictReader((study.folder / "results/predictions.csv").read_text("utf-8-sig").splitlines())
-    )
+    shutil.copy(video, study.folder)
+    study.add("new", (2, None), video=video, holdout=True)
+    assert study.run().generated, "a rendered video is known under any sheet"
+    rows = study.predictions
 
-    for model in LEARNERS:
-        bundle, pages = study.folder / "results" / f"{model}.safetensors", study.folder / "pages"
+    for model in TRAINED:
+        bundle, pages = study.result(f"{model}.safetensors"), study.folder / "pages"
         done = CliRunner().invoke(
             app, ["assess", str(video), "absent.mp4", "--json", "--model", str(bundle), "--out", str(pages)]
         )
         found, absent = (each["model"] for each in json.loads(done.stdout))
+        assert list(found["predictions"]) == ["left", "right"]
         for side, prediction in found["predictions"].items():
             (row,) = [r for r in rows if (r["participant"], r["hand"], r["model"]) == ("new", side, model)]
             assert prediction["label"] == row["predicted"]
@@ -121,10 +120,17 @@ STEPS = {"measurement": {}, "crop": {}, "forest": {}, "inputs": "movement"}
 )
 def test_a_model_that_does_not_fit_its_card_is_refused_and_rates_nothing(filmed, kind, steps, weights):
     about = {"study": "severity", "predicts": "", "classes": ["0", "1+"], "trained_on": "", "generated": True}
-    case = Case(filmed[0], OPTIONS, 1)
-    case._tracked = filmed[2]
+    video = TrackedVideo(filmed[0], OPTIONS, 1)
+    video._tracked = filmed[2]
     with pytest.raises(InputError, match="the model is damaged"):
-        apply_model(Bundle(Card(kind=kind, preprocessing=steps, **about), [weights]), case)
+        Model(Bundle(Card(kind=kind, preprocessing=steps, **about), [weights])).apply(video)
+
+
+def test_a_network_whose_card_lacks_the_crop_is_refused(filmed):
+    about = {"study": "severity", "predicts": "", "classes": ["0", "1+"], "trained_on": "", "generated": True}
+    card = Card(kind="conv_lstm", preprocessing={"measurement": {}, "inputs": "movement"}, **about)
+    with pytest.raises(InputError, match="the model is damaged"):
+        Model(Bundle(card, [weights_of(ConvLstm(2).state_dict())])).predict(filmed[0])
 
 
 def test_the_command_reads_a_task_as_the_sheet_does():
@@ -141,20 +147,23 @@ def test_only_what_a_change_touches_gets_a_new_key(tmp_path, monkeypatch):
     def paths(rating=1, folder=".", measurement=(), **severity):
         rows = [f"{folder}/{number}.mp4,P{number},0,{rating}" for number in range(5)]
         (tmp_path / "sheet.csv").write_text("\n".join(["video,participant,left_rating,right_rating", *rows]))
-        study = Study(Settings(recordings="sheet.csv", severity=severity, measurement=dict(measurement)))
-        plan = SeverityPlan(lambda: study)
-        return {
-            "clips": plan.inputs("conv_lstm"),
-            "folds": plan.folds,
-            "section": plan.section,
-        } | plan.answers
+        settings = Settings(recordings="sheet.csv", severity=severity, measurement=dict(measurement))
+        analysis = Plan(settings).analyses["severity"]
+        trained = analysis.statistics.trained
+        products = {name: list(folds.values()) for name, folds in trained.items()} | {
+            "clips": [each.clips for each in trained["conv_lstm"]["0"].step.recordings],
+            "folds": [analysis.statistics.split],
+            "section": analysis.sections,
+        }
+        return {name: [each.path for each in inputs] for name, inputs in products.items()}
 
     def changed(**change):
         return {name for name, path in paths(**change).items() if path != first[name]} - {"section"}
 
     first = paths()
     assert changed(training={"learning_rate": 0.01}) == {"conv_lstm"}
-    assert changed(rating=2) == {"folds", *LEARNERS}
+    assert changed(rating=2) == {"folds", *TRAINED}
+    assert changed(forest={"trees": 7}) == {"random_forest"}
     assert changed(crop={"fps": 25}) == {"clips", "conv_lstm"}
     assert changed(measurement={"min_amplitude_cm": 0.2}) == {"ordinal", "random_forest"}
     assert changed(perplexity=5) == changed(demo={"epochs": 1}) == set() and paths(perplexity=5) != first
