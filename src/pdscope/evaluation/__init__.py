@@ -1,1 +1,1 @@
-"""Statistics that evaluate a model, with the participant as the sampling unit."""
+"""Statistics that evaluate a model, with the participant as the sampling unit. `groups` are participants."""

@@ -38,9 +38,9 @@ class Agreement:
 
 
 def agreement(
-    truth: np.ndarray, predicted: np.ndarray, participants: np.ndarray, classes: int, draws: int
+    truth: np.ndarray, predicted: np.ndarray, groups: np.ndarray, classes: int, draws: int
 ) -> Agreement:
-    counts = confusion(truth, predicted, classes, resamples(participants, draws))
+    counts = confusion(truth, predicted, classes, resamples(groups, draws))
     return Agreement(
         count=len(truth),
         confusion=counts[0].astype(int).tolist(),
@@ -60,14 +60,9 @@ class Difference:
 
 
 def difference(
-    truth: np.ndarray,
-    first: np.ndarray,
-    second: np.ndarray,
-    participants: np.ndarray,
-    classes: int,
-    draws: int,
+    truth: np.ndarray, first: np.ndarray, second: np.ndarray, groups: np.ndarray, classes: int, draws: int
 ) -> Difference:
-    weights = resamples(participants, draws)
+    weights = resamples(groups, draws)
     ours, theirs = (confusion(truth, predicted, classes, weights) for predicted in (first, second))
     gaps = (Estimate.of(score(ours) - score(theirs)) for score in (linear_kappa, balanced_accuracy))
     return Difference(len(truth), *gaps)
@@ -87,16 +82,15 @@ def wins(first: list[float | None], second: list[float | None]) -> Wins:
 
     gaps = [a - b for a, b in zip(first, second, strict=True) if a is not None and b is not None]
     won, decided = sum(gap > 1e-9 for gap in gaps), sum(abs(gap) > 1e-9 for gap in gaps)
-    return Wins(
-        won, decided, float(binomtest(won, decided, alternative="greater").pvalue) if decided else None
-    )
+    p_value = float(binomtest(won, decided, alternative="greater").pvalue) if decided else None
+    return Wins(won, decided, p_value)
 
 
-def spearman(first: np.ndarray, second: np.ndarray, participants: np.ndarray, draws: int) -> Estimate:
+def spearman(first: np.ndarray, second: np.ndarray, groups: np.ndarray, draws: int) -> Estimate:
     """Rank correlation, for two scales whose classes are not the same."""
     if not len(first):
         return Estimate()
-    return Estimate.of(weighted_spearman(first, second, resamples(participants, draws)))
+    return Estimate.of(weighted_spearman(first, second, resamples(groups, draws)))
 
 
 def weighted_spearman(first: np.ndarray, second: np.ndarray, draws: Iterable[np.ndarray]) -> np.ndarray:

@@ -20,10 +20,8 @@ class Calibration:
     brier: Estimate  # the squared error of the probabilities, summed over classes
 
 
-def calibration(
-    truth: np.ndarray, probabilities: np.ndarray, participants: np.ndarray, draws: int
-) -> Calibration:
-    weights, happened = resamples(participants, draws), np.eye(probabilities.shape[1])[truth]
+def calibration(truth: np.ndarray, probabilities: np.ndarray, groups: np.ndarray, draws: int) -> Calibration:
+    weights, happened = resamples(groups, draws), np.eye(probabilities.shape[1])[truth]
     # A probability on an edge, as a forest's often is, goes up a bin. sklearn's calibration_curve differs.
     bins = np.minimum(probabilities * _BINS, _BINS - 1).astype(int).ravel()
     counts = np.bincount(bins)

@@ -51,10 +51,8 @@ def envelop(points: np.ndarray, labels: np.ndarray) -> tuple[list[Envelope], lis
     envelopes, outliers = [], []
     for label in np.unique(labels):
         rows = np.flatnonzero(labels == label)
-        if (
-            len(np.unique(points[rows], axis=0)) < FEWEST_IN_CLASS
-            or np.linalg.cond(np.cov(points[rows].T)) > 1e8
-        ):
+        distinct = len(np.unique(points[rows], axis=0))
+        if distinct < FEWEST_IN_CLASS or np.linalg.cond(np.cov(points[rows].T)) > 1e8:
             continue
         fit = EllipticEnvelope(support_fraction=0.9, random_state=0).fit(points[rows])
         envelopes.append(Envelope(int(label), fit.location_.tolist(), (_REACH * fit.covariance_).tolist()))

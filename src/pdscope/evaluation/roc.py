@@ -22,7 +22,7 @@ class Roc:
     true_positive_rate: list[float]
 
 
-def roc(positive: np.ndarray, score: np.ndarray, participants: np.ndarray, draws: int) -> Roc:
+def roc(positive: np.ndarray, score: np.ndarray, groups: np.ndarray, draws: int) -> Roc:
     from sklearn.metrics import roc_curve
 
     counts = int(positive.sum()), int((~positive).sum())
@@ -30,7 +30,7 @@ def roc(positive: np.ndarray, score: np.ndarray, participants: np.ndarray, draws
         return Roc(*counts, Estimate(), Estimate(), [], [])
     order = np.argsort(-score)
     thresholds = np.flatnonzero(np.diff(score[order], append=-np.inf))
-    weights = resamples(participants, draws)[:, order]
+    weights = resamples(groups, draws)[:, order]
 
     def rate(group: np.ndarray) -> np.ndarray:
         above = np.pad((weights * group[order]).cumsum(1)[:, thresholds], ((0, 0), (1, 0)))

@@ -2,16 +2,14 @@
 
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from scipy.stats import wilcoxon
 
 BASELINE, TREATMENTS = "baseline", ("levodopa", "DBS", "DBS + levodopa")
-STATES = dict(
-    zip([("off", "off"), ("on", "off"), ("off", "on"), ("on", "on")], [BASELINE, *TREATMENTS], strict=True)
-)
+STATES = (BASELINE, *TREATMENTS)  # by `state_code`
 RATERS = ("clinician", "model")
 COMPARISONS = 9  # three pairs of treatments for each rater, and the raters under each treatment
 LEVEL = 0.05
@@ -50,6 +48,11 @@ class TreatmentEffects:
     effects: list[Effect]
     between_treatments: list[SignedRanks]  # one-sided: the second improves more
     between_raters: list[SignedRanks]  # two-sided
+
+
+def state_code(medication: Any, dbs: Any) -> Any:
+    """0 for neither, 1 for medication, 2 for DBS and 3 for both, from the sheet's cells or whole columns."""
+    return (medication == "on") + 2 * (dbs == "on")
 
 
 def treatment_effects(hands: pd.DataFrame) -> TreatmentEffects | None:
@@ -102,14 +105,12 @@ def signed_ranks(
     if not gaps.any():
         why = "no participant differs" if len(gaps) else "no participant has both"
         return SignedRanks(*names, len(gaps), 0, why)
-    test, differing = wilcoxon(gaps[gaps != 0], alternative=alternative), int(np.count_nonzero(gaps))
-    corrected = bonferroni(float(test.pvalue))
+    statistic, p_value = map(float, wilcoxon(gaps[gaps != 0], alternative=alternative))
+    corrected, differing = bonferroni(p_value), int(np.count_nonzero(gaps))
     least_possible = (1 if alternative == "less" else 2) * 0.5**differing
     stars = "*" * sum(corrected < level for level in (LEVEL, 0.01, 0.001))
     verdict = stars or ("ns" if bonferroni(least_possible) < LEVEL else "too few differ to tell")
-    return SignedRanks(
-        *names, len(gaps), differing, verdict, float(test.statistic), float(test.pvalue), corrected
-    )
+    return SignedRanks(*names, len(gaps), differing, verdict, statistic, p_value, corrected)
 
 
 def bonferroni(p_value: float) -> float:

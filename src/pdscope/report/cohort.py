@@ -27,7 +27,6 @@ def measurement_section(
         scale=found.scale,
         fewest_hands=FEWEST_HANDS,
         ignored_columns=ignored_columns,
-        hands=found.hands,
         **found.subsets,
     )
     return Section(
@@ -45,19 +44,13 @@ def _findings(found: CohortStatistics) -> Iterator[Finding]:
     metrics, (trembling, rated) = found.metrics, found.participants
     if rated:
         share = f"{metrics['hands_with_tremor']:,} of {metrics['hands_rated']:,}"
-        yield Finding(
-            value=share,
-            label="hands show tremor",
-            detail=f"in {trembling:,} of {counted(rated, 'participant')}",
-        )
+        yield Finding(share, "hands show tremor", f"in {trembling:,} of {counted(rated, 'participant')}")
     for column, (low, middle, high) in found.quartiles.items():
         unit, label = _MEDIANS[column]
-        yield Finding(
-            value=f"{middle:.2g} {unit}", label=label, detail=f"middle half: {low:.2g} to {high:.2g} {unit}"
-        )
+        yield Finding(f"{middle:.2g} {unit}", label, f"middle half: {low:.2g} to {high:.2g} {unit}")
     if "kappa" in (scores := metrics["clinician"]):
         detail = f"the same rating in {scores['exact']:.0%} of {counted(scores['hands'], 'hand')}"
-        yield Finding(value=f"κ {scores['kappa']:.2f}", label="agreement with the clinician", detail=detail)
+        yield Finding(f"κ {scores['kappa']:.2f}", "agreement with the clinician", detail)
     total, failed = metrics["recordings"], metrics["failed"]
     detail = f"{failed:,} failed, listed below with the cause" if failed else "none failed"
-    yield Finding(value=f"{total - failed:,} of {total:,}", label="recordings measured", detail=detail)
+    yield Finding(f"{total - failed:,} of {total:,}", "recordings measured", detail)

@@ -1,5 +1,6 @@
 """What one analysis gives to the report and to metrics.json."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,8 @@ from pydantic import BaseModel
 from pdscope.core.files import write_text
 
 
-class Finding(BaseModel):
+@dataclass(frozen=True)
+class Finding:
     """A headline for the top of the report: `14 of 48`, `hands show tremor`."""
 
     value: str

@@ -9,7 +9,7 @@ from pdscope.evaluation.agreement import Agreement
 from pdscope.evaluation.bootstrap import FEWEST_PARTICIPANTS
 from pdscope.evaluation.embedding import FEWEST_IN_CLASS, FEWEST_POINTS
 from pdscope.evaluation.roc import FEWEST_NEGATIVES
-from pdscope.report.html import counted, interval, p_value, render
+from pdscope.report.html import counted, interval, render
 from pdscope.report.section import Finding, Section
 
 _TITLE = "Tremor severity"
@@ -30,43 +30,30 @@ def severity_section(s: Statistics) -> Section:
 
     scored = {model: found for model, found in s.models.items() if found.pooled and found.hands}
     pooled = {model: found.pooled for model, found in scored.items() if found.pooled}
-    stating = {model: found for model, found in scored.items() if found.roc}
-    treated = {model: found for model, found in scored.items() if found.treatment}
-    sides = {model: f.asymmetry.confusion for model, f in scored.items() if f.asymmetry and f.asymmetry.count}
-    cuts = [
-        f"{', '.join(s.classes[:cut])} against {', '.join(s.classes[cut:])}"
-        for cut in range(1, len(s.classes))
-    ]
     trained = s.models["conv_lstm"].history if "conv_lstm" in s.models else {}
     histories = [history for fold, history in trained.items() if history and fold in s.folds]  # not by site
-    plots = {
-        "kappas": scored and draw.kappas(scored),
-        "confusions": scored
-        and draw.matrices({model: each.confusion for model, each in pooled.items()}, s.classes),
-        "roc": stating and draw.roc_curves(stating, cuts),
-        "reliability": stating and draw.reliability(stating),
-        "losses": histories and draw.losses(histories),
-        "asymmetry": sides and draw.matrices(sides, ["R < L", "R = L", "R > L"]),
-        "treatments": treated and draw.treatments(treated),
-        "embedding": s.embeddings and draw.embedding(s.embeddings[0], s.classes),
-        "visibility": len(s.visibility) > 1 and draw.visibility(s.visibility),
-    }
-    parts = {"s": s, "scored": scored, "stating": stating, "treated": treated, "cuts": cuts, "plots": plots}
-    words = {
-        "names": draw.NAMES,
-        "MODELS": MODELS,
-        "interval": interval,
-        "p_value": p_value,
-        "fewest": _FEWEST,
-    }
+    cuts = [(s.classes[:cut], s.classes[cut:]) for cut in range(1, len(s.classes))]
+    findings = [_finding(draw.NAMES[m], each) for m, each in pooled.items() if each.kappa.value is not None]
+    body = render(
+        "severity.html",
+        s=s,
+        draw=draw,
+        names=draw.NAMES,
+        scored=scored,
+        stating={model: found for model, found in scored.items() if found.roc},
+        treated={model: found for model, found in scored.items() if found.treatment},
+        cuts=[f"{', '.join(lower)} against {', '.join(higher)}" for lower, higher in cuts],
+        histories=histories,
+        departures=_departures(s.settings["training"]),
+        fewest=_FEWEST,
+        MODELS=MODELS,
+    )
     return Section(
         name="severity",
         title=_TITLE,
         generated=s.generated,
-        findings=[
-            _finding(draw.NAMES[m], each) for m, each in pooled.items() if each.kappa.value is not None
-        ],
-        body=render("severity.html", departures=_departures(s.settings["training"]), **parts, **words),
+        findings=findings,
+        body=body,
         metrics={model: _metrics(found) for model, found in s.models.items()},
         plots=_plot_rows(histories, pooled["conv_lstm"], s.classes) if "conv_lstm" in pooled else {},
     )
@@ -103,7 +90,7 @@ def _finding(title: str, pooled: Agreement) -> Finding:
     value, _, limits = interval(pooled.kappa).partition(" ")
     hands = counted(pooled.count, "hand")
     detail = f"95% interval {limits.strip('()')}; {hands}" if limits else f"{hands}; {_NO_INTERVAL}"
-    return Finding(value=f"κ {value}", label=f"{title} against the clinician", detail=detail)
+    return Finding(f"κ {value}", f"{title} against the clinician", detail)
 
 
 def _metrics(found: ModelStatistics) -> dict[str, float | None]:

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from pdscope.analyses.severity.models import MODELS
 from pdscope.analyses.severity.results import FoldEmbedding
 from pdscope.evaluation.visibility import TaskVisibility
-from pdscope.report.figures import FULL, HALF, confusion_matrix, linked_dots, new_figure, svg
+from pdscope.report.figures import FULL, confusion_matrix, linked_dots, new_figure, svg
 from pdscope.report.html import BLUE, GREY, INK, PALETTE
 
 Models = dict[str, Any]  # each one's ModelStatistics
@@ -25,7 +25,7 @@ _MARKERS = "os^Dv"
 
 
 def kappas(models: Models) -> Markup:
-    figure, axes = new_figure(HALF)
+    figure, axes = new_figure()
     for place, (model, found) in enumerate(models.items()):
         folds = [value for fold in found.folds.values() if (value := fold.kappa.value) is not None]
         axes.plot(folds, [place + 0.25] * len(folds), "o", color=COLOURS[model], alpha=0.45, ms=4.5, mew=0)
@@ -42,11 +42,12 @@ def kappas(models: Models) -> Markup:
     return svg(figure)
 
 
-def matrices(counts: dict[str, list[list[int]]], names: Sequence[str]) -> Markup:
-    """One for each model, shaded by the share of the clinician's row."""
-    figure, panels = new_figure((FULL[0], 2.5), ncols=len(counts), squeeze=False)
-    for axes, (model, matrix) in zip(panels[0], counts.items(), strict=True):
-        confusion_matrix(axes, matrix, names)
+def matrices(models: Models, part: str, names: Sequence[str]) -> Markup:
+    """The confusion matrix of each model's `pooled` or `asymmetry`, shaded by the share of each row."""
+    shown = {model: each for model, found in models.items() if (each := getattr(found, part)).count}
+    figure, panels = new_figure((FULL[0], 2.5), ncols=len(shown), squeeze=False)
+    for axes, (model, agreement) in zip(panels[0], shown.items(), strict=True):
+        confusion_matrix(axes, agreement.confusion, names)
         axes.set_xlabel(NAMES[model])
     panels[0, 0].set_ylabel("Clinician")
     return svg(figure)
@@ -72,7 +73,7 @@ def roc_curves(models: Models, cuts: Sequence[str]) -> Markup:
 
 
 def reliability(models: Models) -> Markup:
-    figure, axes = new_figure(HALF)
+    figure, axes = new_figure()
     for marker, (model, found) in zip(cycle(_MARKERS), models.items()):
         bins = found.calibration
         axes.plot(bins.stated, bins.observed, color=COLOURS[model], lw=1.2)
@@ -86,7 +87,7 @@ def reliability(models: Models) -> Markup:
 
 
 def losses(histories: Sequence[list[dict]]) -> Markup:
-    figure, axes = new_figure(HALF)
+    figure, axes = new_figure()
     for number, history in enumerate(histories):
         epochs = [epoch["number"] for epoch in history]
         for name, label, colour in ("loss", "Training", GREY), ("validation_loss", "Validation", BLUE):
@@ -114,15 +115,8 @@ def treatments(models: Models) -> Markup:
             x = [names.index(each.treatment) - 0.4 + (place + 0.5) * width for each in effects]
             errors = np.array([each.standard_error for each in effects], float)
             means = [each.mean for each in effects]
-            axes.bar(
-                x,
-                means,
-                0.9 * width,
-                color=colour,
-                label=label,
-                yerr=errors,
-                error_kw={"lw": 1, "ecolor": INK},
-            )
+            style = {"color": colour, "label": label, "error_kw": {"lw": 1, "ecolor": INK}}
+            axes.bar(x, means, 0.9 * width, yerr=errors, **style)
     axes.axhline(0, color=GREY, lw=1)
     axes.set_xticks(range(len(names)), [name[0].upper() + name[1:] for name in names])
     axes.set_ylabel("Improvement on baseline")
@@ -133,7 +127,7 @@ def treatments(models: Models) -> Markup:
 
 
 def embedding(found: FoldEmbedding, classes: Sequence[str]) -> Markup:
-    figure, axes = new_figure(HALF)
+    figure, axes = new_figure()
     points, turn = np.array(found.points), np.linspace(0, 2 * np.pi, 80)
     colours = _BY_SEVERITY(np.linspace(0, 1, len(classes)))
     for label, name in enumerate(classes):
@@ -155,7 +149,7 @@ def embedding(found: FoldEmbedding, classes: Sequence[str]) -> Markup:
 
 
 def visibility(tasks: Sequence[TaskVisibility]) -> Markup:
-    figure, axes = new_figure(HALF)
+    figure, axes = new_figure()
     for place, task in enumerate(tasks):
         spread = np.random.default_rng(0).uniform(-0.15, 0.15, len(task.values))
         style = {"ms": 4.5, "mew": 0, "alpha": 0.55, "rasterized": len(spread) > 300}

@@ -179,7 +179,7 @@ def test_a_class_that_is_not_in_training_cannot_choose_the_epoch():
     card = Card(
         study="severity", kind="spy", predicts="", classes=list("0123"), trained_on="", generated=True
     )
-    list(validate(Spy(), [None] * 3, split, ["0"], card))
+    list(validate(Spy(n_classes=4), [None] * 3, split, ["0"], card))
     assert given == [1]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pdscope.evaluation.agreement import linear_kappa
+from pdscope.evaluation.treatment import state_code
 
 RATINGS = range(5)
 FEWEST_HANDS = 10  # for a statistic of agreement
@@ -41,9 +42,8 @@ def over_treatments(hands: pd.DataFrame) -> pd.DataFrame:
     """Hands seen in more than one treatment state at one visit, with their `series` and its `when`."""
     names = ["untreated", "medication", "DBS", "both"]
     known = hands[hands.medication.notna() | hands.dbs.notna()]
-    codes = (known.medication == "on").astype(int) + 2 * (known.dbs == "on")
     occasion = known.visit.where(known.visit.notna(), known.date.astype(str))
-    states = pd.Categorical.from_codes(codes, names, ordered=True)
+    states = pd.Categorical.from_codes(state_code(known.medication, known.dbs), names, ordered=True)
     return _series(known.assign(when=states, occasion=occasion), [*_SAME_HAND, "occasion"])
 
 
@@ -56,11 +56,6 @@ def treatment_changes(series: pd.DataFrame) -> dict[str, dict[str, float]]:
         change = (sizes[state] / sizes["untreated"] - 1).dropna()
         changes[state] = {"hands": len(change), "median_change": change.median()}
     return changes
-
-
-def rated(hands: pd.DataFrame) -> pd.DataFrame:
-    """The hands that both the clinician and the measurement rated."""
-    return hands.dropna(subset=["rating", "clinician_rating"])
 
 
 def rating_counts(hands: pd.DataFrame) -> np.ndarray:

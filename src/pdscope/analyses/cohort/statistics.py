@@ -13,6 +13,7 @@ from pdscope.analyses.cohort.table import COLUMNS, HandRow
 from pdscope.core.signal import BAND_HZ
 
 _SIZES_CM = (0, 0.1, 0.2, 0.3, 0.5, 0.75, 1, 1.5, 2, 3, 4, 5, 7.5, 10)
+_HZ = np.arange(BAND_HZ[0], BAND_HZ[1] + 0.5, 0.5).tolist()
 _NUMBERS = dict.fromkeys([SIZE, "frequency_hz", "rating", "clinician_rating"], float)
 
 
@@ -20,14 +21,11 @@ _NUMBERS = dict.fromkeys([SIZE, "frequency_hz", "rating", "clinician_rating"], f
 class CohortStatistics:
     rows: list[HandRow]
     scale: str  # the clinician's
-    hands: pd.DataFrame  # those that were measured
-    subsets: dict[str, pd.DataFrame]  # the hands that enter each comparison
+    subsets: dict[str, pd.DataFrame]  # the measured hands, and those of them that enter each comparison
     metrics: dict[str, Any]
     quartiles: dict[str, list[float]]  # of the tremors' frequency and size, where any has one
     participants: tuple[int, int]  # with tremor, and rated
-    histograms: dict[
-        str, list[dict[str, Any]]
-    ]  # on fixed grids, so that two commits can be laid over each other
+    histograms: dict[str, list[dict[str, Any]]]  # on fixed grids, so that two commits can be overlaid
 
 
 def cohort_statistics(rows: list[HandRow], scale: str, truth: Path | None = None) -> CohortStatistics:
@@ -37,11 +35,12 @@ def cohort_statistics(rows: list[HandRow], scale: str, truth: Path | None = None
     tremors = hands[hands.tremor]
     timed = tremors[tremors.frequency_hz.notna()]
     subsets = {
+        "hands": hands,
         "tremors": timed,
         "pairs": comparisons.left_and_right(hands),
         "visits": comparisons.over_visits(hands),
         "treatments": comparisons.over_treatments(hands),
-        "rated": comparisons.rated(hands),
+        "rated": hands.dropna(subset=["rating", "clinician_rating"]),
     }
     metrics = {
         "participants": table.participant.nunique(),
@@ -62,13 +61,7 @@ def cohort_statistics(rows: list[HandRow], scale: str, truth: Path | None = None
     columns = [name for name in ("frequency_hz", SIZE) if tremors[name].count()]
     quartiles = {name: tremors[name].quantile([0.25, 0.5, 0.75]).tolist() for name in columns}
     participants = tremors.participant.nunique(), hands.dropna(subset="rating").participant.nunique()
-    histograms = {
-        "tremor_size": [
-            {"cm": cm, "hands at least this large": int((timed[SIZE] >= cm).sum())} for cm in _SIZES_CM
-        ],
-        "tremor_frequency": [
-            {"Hz": hz, "hands": int(((2 * timed.frequency_hz).round() == 2 * hz).sum())}
-            for hz in np.arange(BAND_HZ[0], BAND_HZ[1] + 0.5, 0.5).tolist()
-        ],
-    }
-    return CohortStatistics(rows, scale, hands, subsets, metrics, quartiles, participants, histograms)
+    sizes = [{"cm": cm, "hands at least this large": int((timed[SIZE] >= cm).sum())} for cm in _SIZES_CM]
+    frequencies = [{"Hz": hz, "hands": int(((2 * timed.frequency_hz).round() == 2 * hz).sum())} for hz in _HZ]
+    histograms = {"tremor_size": sizes, "tremor_frequency": frequencies}
+    return CohortStatistics(rows, scale, subsets, metrics, quartiles, participants, histograms)

@@ -10,7 +10,7 @@ from safetensors.numpy import save
 
 from pdscope.analyses.severity.contract import Clip
 from pdscope.analyses.severity.settings import CropSettings
-from pdscope.core.errors import Unmeasurable
+from pdscope.core.errors import InputError, Unmeasurable
 from pdscope.core.sides import SIDES, Side
 from pdscope.pose.skeleton import ARMS, HIPS, SHOULDERS, Skeleton
 from pdscope.tracking.tracks import Tracks
@@ -88,7 +88,10 @@ def save_clips(clips: Clips, path: Path) -> None:
 def stored_clip(path: Path, side: Side) -> Clip:
     """A hand's clip, which stays on disk. Raises Unmeasurable if it has none."""
     with safe_open(path, "np") as file:
-        if reason := json.loads(file.metadata()["pdscope"])["reasons"].get(side):
+        notes = json.loads(file.metadata()["pdscope"])
+        if notes["version"] > FORMAT_VERSION:
+            raise InputError(f"{path} was written by a later pdscope: upgrade to read it")
+        if reason := notes["reasons"].get(side):
             raise Unmeasurable(reason)
         frames = file.get_slice(side).get_shape()[0]
 

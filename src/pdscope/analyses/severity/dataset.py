@@ -35,23 +35,22 @@ class SeverityDataset(BaseModel):
         """Which hands enter the folds: those that are rated, outside the held-out cohort."""
         return (self.y >= 0) & ~np.array(self.holdout, bool)
 
+    @cached_property
+    def _studied_columns(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.y[self.studied], self.groups[self.studied], np.array(self.sites, object)[self.studied]
+
     def site_folds(self) -> dict[str, str]:
         """The sites that can be left out in turn, by the name of their fold."""
-        people, sites = self.groups[self.studied], np.array(self.sites, object)[self.studied]
+        _, people, sites = self._studied_columns
         named = sorted({site for site in sites if site})
         usable = [s for s in named if len(set(people) - set(people[sites == s])) >= _FEWEST_AT_OTHER_SITES]
         return {f"site-{number}": site for number, site in enumerate(usable)} if len(named) > 1 else {}
 
     def split(self, count: int, seed: int, generated: bool) -> "Split":
-        y, groups, sites = (
-            each[self.studied] for each in (self.y, self.groups, np.array(self.sites, object))
-        )
-        by_site = [
-            leave_site_out(y, groups, sites == site, name, seed) for name, site in self.site_folds().items()
-        ]
-        return Split(
-            dataset=self, folds=grouped_folds(y, groups, count, seed), site_folds=by_site, generated=generated
-        )
+        y, people, sites = self._studied_columns
+        folds, left_out = grouped_folds(y, people, count, seed), self.site_folds().items()
+        site_folds = [leave_site_out(y, people, sites == site, name, seed) for name, site in left_out]
+        return Split(dataset=self, folds=folds, site_folds=site_folds, generated=generated)
 
 
 class Split(BaseModel):

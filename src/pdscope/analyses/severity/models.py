@@ -43,22 +43,19 @@ class ConvLstmModel(SeverityModel):
     def fit(self, X: np.ndarray, y: np.ndarray, validation: Validation = None) -> Self:
         from pdscope.analyses.severity.network import fit
 
-        self.weights, self.history = fit(
-            X, y, validation, self.n_classes, self.training, self.checkpoint, self.progress
-        )
+        self.weights, self.history = fit(self, X, y, validation)
         return self
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        return self._forward(X)[0]
+        from pdscope.analyses.severity.network import predict
+
+        return predict(self, X)[0]
 
     def explain(self, X: np.ndarray) -> np.ndarray:
         """The 16 features before the last layer."""
-        return self._forward(X)[1]
+        from pdscope.analyses.severity.network import predict
 
-    def _forward(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        from pdscope.analyses.severity.network import forward, restore
-
-        return forward(restore(self.weights, self.n_classes), X, self.inputs)
+        return predict(self, X)[1]
 
 
 class ForestSettings(Strict):
@@ -93,10 +90,9 @@ class Ordinal(SeverityModel, OrdinalRegression):
         return measured_features(recording.hand(side))
 
 
-MEASURED = "measured"  # the measurement's own rating, which is scored beside the models but learns nothing
 MODELS: dict[str, type[SeverityModel] | None] = {
     "conv_lstm": ConvLstmModel,
     "random_forest": PoseForest,
-    MEASURED: None,
+    "measured": None,  # the measurement's own rating, which is scored beside the models but learns nothing
     "ordinal": Ordinal,
 }

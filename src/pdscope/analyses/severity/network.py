@@ -1,7 +1,7 @@
 """Train the Conv-LSTM on clips, and apply it to others."""
 
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 import cv2
@@ -18,7 +18,7 @@ from pdscope.models.estimator import Validation
 from pdscope.models.training import Epoch, TrainingTask, choose_device, oversample, train
 
 if TYPE_CHECKING:
-    from pdscope.analyses.severity.models import ConvLstmTraining
+    from pdscope.analyses.severity.models import ConvLstmModel
 
 _PICTURE_GAIN, _CHANGE_GAIN = 3.0, 30.0  # these bring a picture's contrast, and a mild tremor's, to about 1
 
@@ -37,27 +37,19 @@ def prepare(pixels: np.ndarray, inputs: str) -> Tensor:
 
 
 def fit(
-    clips: np.ndarray,
-    y: np.ndarray,
-    validation: Validation,
-    n_classes: int,
-    settings: "ConvLstmTraining",
-    checkpoint: Path | None = None,
-    progress: Callable[[Epoch], None] = lambda epoch: None,
+    model: "ConvLstmModel", clips: np.ndarray, y: np.ndarray, validation: Validation
 ) -> tuple[Weights, list[Epoch]]:
     """Train on oversampled, augmented batches. Gives the best epoch's weights, and every epoch's losses."""
     torch.set_num_threads(1)  # folds run side by side, and sums keep one order on any number of cores
     cv2.setNumThreads(1)
-    device = choose_device(settings.device)
+    settings, device = model.training, choose_device(model.training.device)
     dtype = fastest_dtype(device) if settings.precision == "auto" else torch.float32
 
     def sample(clip: Clip, rng: np.random.Generator) -> Tensor:
         frames = min(settings.window_frames + 1, clip.frames) if settings.window_frames else clip.frames
         start = int(rng.integers(clip.frames - frames + 1))
-        augmented = Augmentation.draw(settings.augmentation, rng).apply(
-            clip.read(slice(start, start + frames))
-        )
-        return prepare(augmented, settings.inputs)
+        pixels = clip.read(slice(start, start + frames))
+        return prepare(Augmentation.draw(settings.augmentation, rng).apply(pixels), model.inputs)
 
     def batches(rng: np.random.Generator) -> Iterator[Batch]:
         order = oversample(y, rng)
@@ -70,26 +62,27 @@ def fit(
     def validation_loss(network: ConvLstm) -> float:
         """Every class counts equally, as it does in training."""
         assert validation is not None
-        proba, truth = forward(network, validation[0], settings.inputs, dtype)[0], validation[1]
+        proba, truth = _forward(network, validation[0], model.inputs, dtype)[0], validation[1]
         nll = -np.log(proba[np.arange(len(truth)), truth].clip(1e-12))
         return float(np.average(nll, weights=1 / np.bincount(truth)[truth]))
 
-    task = TrainingTask(lambda: ConvLstm(n_classes), batches, loss, validation_loss if validation else None)
-    network, history = train(task, settings, checkpoint=checkpoint, progress=progress)
+    build = partial(ConvLstm, model.n_classes)
+    task = TrainingTask(build, batches, loss, validation_loss if validation else None)
+    network, history = train(task, settings, checkpoint=model.checkpoint, progress=model.progress)
     return weights_of(network.state_dict()), history
 
 
-def restore(weights: Weights, n_classes: int) -> ConvLstm:
+def predict(model: "ConvLstmModel", clips: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """On one thread of the CPU, so that the workflow and `assess --model` give the same answer."""
     torch.set_num_threads(1)
-    network = ConvLstm(n_classes).eval()
-    network.load_state_dict(state_of(weights))
-    return network
+    network = ConvLstm(model.n_classes).eval()
+    network.load_state_dict(state_of(model.weights))
+    return _forward(network, clips, model.inputs, torch.float32)
 
 
 @torch.no_grad()
-def forward(
-    network: ConvLstm, clips: np.ndarray, inputs: str, dtype: torch.dtype = torch.float32
+def _forward(
+    network: ConvLstm, clips: np.ndarray, inputs: str, dtype: torch.dtype
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each whole clip's probabilities, and its 16 features."""
     features = torch.empty(len(clips), FEATURES, device=network.prediction.weight.device)

@@ -1,7 +1,5 @@
 """A severity model's answer for a new video, by the same steps as in the workflow."""
 
-from functools import cached_property
-
 import numpy as np
 
 from pdscope.analyses.severity.contract import Clip
@@ -21,9 +19,10 @@ def predict(bundle: Bundle, video: TrackedVideo) -> dict[str, Prediction]:
     """Each hand's mean probabilities over the folds' models."""
     card, kind = bundle.card, saved_kind(bundle.card.kind, MODELS)
     with trusting_the_model():
-        recording = _NewRecording(video, card.preprocessing)
+        measurement = MeasurementSettings(**card.preprocessing["measurement"])
+        crop = CropSettings(**card.preprocessing["crop"]) if "clip" in kind.reads else None
         members = [kind(**card.preprocessing, n_classes=len(card.classes), weights=w) for w in bundle.members]
-    recording.prepare(kind.reads)
+    recording = _NewRecording(video, measurement, crop, "poses" in kind.reads)
     predictions = {}
     for side in SIDES:
         try:
@@ -38,25 +37,20 @@ def predict(bundle: Bundle, video: TrackedVideo) -> dict[str, Prediction]:
 
 
 class _NewRecording:
-    """The RecordingData of a video, under the settings in a model's card."""
+    """The RecordingData of a video. What fails while it is read fails for both hands."""
 
-    def __init__(self, video: TrackedVideo, preprocessing: dict) -> None:
-        self._video = video
-        self._measurement = MeasurementSettings(**preprocessing["measurement"])
-        self._crop = CropSettings(**preprocessing.get("crop", {}))
-
-    def prepare(self, reads: tuple[str, ...]) -> None:
-        """Read the video. What fails here fails for both hands."""
+    def __init__(
+        self, video: TrackedVideo, measurement: MeasurementSettings, crop: CropSettings | None, poses: bool
+    ) -> None:
         from pdscope.analyses.severity.clips import hand_clips
         from pdscope.pose.estimate import estimate_poses
 
-        video = self._video
-        if "clip" in reads:
-            self._clips = hand_clips(
-                video.path, video.tracks(), video.options, self._measurement, self._crop, video.threads
-            )
-        if "poses" in reads:
-            self._poses = estimate_poses(video.path, video.options, video.threads)
+        self._video, self._hands = video, video.assess(measurement).hands
+        path, options, threads = video.path, video.options, video.threads
+        if crop:
+            self._clips = hand_clips(path, video.tracks(), options, measurement, crop, threads)
+        if poses:
+            self._poses = estimate_poses(path, options, threads)
 
     def hand(self, side: Side) -> HandAssessment:
         return self._hands[side]
@@ -71,7 +65,3 @@ class _NewRecording:
 
     def slowdown(self) -> float:
         return self._video.tracks().slowdown
-
-    @cached_property
-    def _hands(self) -> dict[Side, HandAssessment]:
-        return self._video.assess(self._measurement).hands

@@ -1,4 +1,4 @@
-"""The severity analysis's statistics, as results/severity/statistics.json holds them."""
+"""The severity analysis's statistics. statistics.json holds those of the fields that were set."""
 
 from typing import Any
 
@@ -70,8 +70,8 @@ class FoldEmbedding(BaseModel):
 class Statistics(BaseModel):
     """If the study lacks the data, `needs` says which, and the rest is left out."""
 
-    version: int = 1
-    needs: str | None = None
+    version: int
+    needs: str | None
     generated: bool = False
     settings: dict[str, Any] = {}
     scale: str = ""

@@ -8,16 +8,9 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 
+from pdscope.analyses.severity import results
 from pdscope.analyses.severity.dataset import Split
-from pdscope.analyses.severity.models import MEASURED, MODELS
-from pdscope.analyses.severity.results import (
-    Count,
-    FoldEmbedding,
-    ModelComparison,
-    ModelStatistics,
-    RatedHand,
-    Statistics,
-)
+from pdscope.analyses.severity.models import MODELS
 from pdscope.analyses.severity.settings import SeveritySettings
 from pdscope.analyses.severity.validation import FoldPredictions, card_scores, trained_card
 from pdscope.core.sides import SIDES
@@ -25,7 +18,7 @@ from pdscope.evaluation.agreement import Agreement, agreement, difference, spear
 from pdscope.evaluation.calibration import calibration
 from pdscope.evaluation.embedding import embed
 from pdscope.evaluation.roc import roc
-from pdscope.evaluation.treatment import STATES, TreatmentEffects, treatment_effects
+from pdscope.evaluation.treatment import STATES, TreatmentEffects, state_code, treatment_effects
 from pdscope.evaluation.visibility import TaskVisibility
 from pdscope.models.bundle import Bundle, Card
 from pdscope.sheet.recording import Recording
@@ -60,16 +53,16 @@ class Evaluation:
         self.hands = list(product(self.recordings, SIDES))
         self.y, self.groups, self.studied, self.sites = data.y, data.groups, data.studied, data.site_folds()
         self.held_out = np.array(data.holdout) & (self.y >= 0)
-        self.tested = {
-            name: np.isin(self.groups, f.test) & self.studied for name, f in self.split.all.items()
-        }
+        self.tested = {f.name: np.isin(self.groups, f.test) & self.studied for f in self.split.all.values()}
         self.folds = [fold.name for fold in self.split.folds]
         self.pooled = {model: self._pool(model, self.folds) for model in self.settings.models}
 
-    def statistics(self, visibility: list[TaskVisibility]) -> Statistics:
+    def statistics(self, visibility: list[TaskVisibility]) -> results.Statistics:
         comparable = [model for model, found in self.pooled.items() if found.same_scale]
         embeddings = self._embeddings()
-        return Statistics(
+        return results.Statistics(
+            version=1,
+            needs=None,
             generated=self.split.generated,
             settings=self.settings.model_dump(mode="json", exclude={"demo"}),
             scale=self.scale,
@@ -120,21 +113,17 @@ class Evaluation:
         rows, draws = among & (predicted >= 0), self.settings.bootstraps if draws is None else draws
         return agreement(self.y[rows], predicted[rows], self.groups[rows], len(self.settings.classes), draws)
 
-    def _count(self, rows: np.ndarray) -> Count:
+    def _count(self, rows: np.ndarray) -> results.Count:
         by_class = np.bincount(self.y[rows], minlength=len(self.settings.classes)).tolist()
-        return Count(hands=sum(by_class), participants=len(set(self.groups[rows])), by_class=by_class)
+        return results.Count(hands=sum(by_class), participants=len(set(self.groups[rows])), by_class=by_class)
 
-    def _model(self, model: str) -> ModelStatistics:
+    def _model(self, model: str) -> results.ModelStatistics:
         found, draws = self.pooled[model], self.settings.bootstraps
         rows = self.studied & (found.labels >= 0)
         ratings = np.array([recording.rating(side) for recording, side in self.hands], float)
-        result = ModelStatistics(
-            hands=int(rows.sum()),
-            failures=dict(
-                Counter(why for row, why in found.reasons.items() if self.studied[row]).most_common()
-            ),
-            spearman=spearman(ratings[rows], found.labels[rows], self.groups[rows], draws),
-        )
+        failures = Counter(why for row, why in found.reasons.items() if self.studied[row]).most_common()
+        rho = spearman(ratings[rows], found.labels[rows], self.groups[rows], draws)
+        result = results.ModelStatistics(hands=int(rows.sum()), failures=dict(failures), spearman=rho)
         if found.same_scale:
             result.pooled = self._agreement(found.labels, self.studied)
             result.folds = {fold: self._agreement(found.labels, self.tested[fold], 0) for fold in self.folds}
@@ -143,22 +132,19 @@ class Evaluation:
                 for fold, site in self.sites.items()
             }
             result.held_out = self._agreement(found.labels, self.held_out)
-            result.asymmetry, result.treatment = (
-                self._asymmetry(found.labels, rows),
-                self._treatment(found.labels),
-            )
+            result.asymmetry = self._asymmetry(found.labels, rows)
+            result.treatment = self._treatment(found.labels)
         if found.proba is not None:
             result.taught = {name: fold.train_class_counts for name, fold in self.by_fold[model].items()}
             result.history = {name: fold.history for name, fold in self.by_fold[model].items()}
         if found.proba is not None and rows.any():
             y, proba, groups = self.y[rows], found.proba[rows], self.groups[rows]
-            result.roc = [
-                roc(y >= cut, proba[:, cut:].sum(1), groups, draws) for cut in range(1, proba.shape[1])
-            ]
+            cuts = range(1, proba.shape[1])
+            result.roc = [roc(y >= cut, proba[:, cut:].sum(1), groups, draws) for cut in cuts]
             result.calibration = calibration(y, proba, groups, draws)
         return result
 
-    def _compare(self, first: str, second: str) -> ModelComparison:
+    def _compare(self, first: str, second: str) -> results.ModelComparison:
         """On the hands that both models rated."""
         ours, theirs = self.pooled[first].labels, self.pooled[second].labels
         rows = self.studied & (ours >= 0) & (theirs >= 0)
@@ -166,7 +152,7 @@ class Evaluation:
         kappas = ([self._agreement(each, fold, 0).kappa.value for fold in folds] for each in (ours, theirs))
         paired = self.y[rows], ours[rows], theirs[rows], self.groups[rows]
         gap = difference(*paired, len(self.settings.classes), self.settings.bootstraps)
-        return ModelComparison(first=first, second=second, difference=gap, wins=wins(*kappas))
+        return results.ModelComparison(first=first, second=second, difference=gap, wins=wins(*kappas))
 
     def _asymmetry(self, predicted: np.ndarray, rated: np.ndarray) -> Agreement:
         """Agreement on whether the right hand is better than the left (0), the same (1), or worse (2)."""
@@ -178,14 +164,12 @@ class Evaluation:
         rows = []
         for row, (each, side) in enumerate(self.hands):
             if (each.medication or each.dbs) and self.held_out[row] and predicted[row] >= 0:
-                state = STATES[each.medication or "off", each.dbs or "off"]
-                rows.append(
-                    (each.participant, each.visit or str(each.date), side, state, self.y[row], predicted[row])
-                )
+                visit, state = each.visit or str(each.date), STATES[state_code(each.medication, each.dbs)]
+                rows.append((each.participant, visit, side, state, self.y[row], predicted[row]))
         columns = ["participant", "visit", "side", "state", "clinician", "model"]
         return treatment_effects(pd.DataFrame(rows, columns=columns)) if rows else None
 
-    def _embeddings(self) -> list[FoldEmbedding]:
+    def _embeddings(self) -> list[results.FoldEmbedding]:
         """One for each fold, since folds do not share a feature space."""
         found = []
         for fold in self.folds if _NETWORK in self.pooled else []:
@@ -193,12 +177,11 @@ class Evaluation:
             rows = [row for row in features if self.tested[fold][row]]
             points = np.array([features[row] for row in rows])
             if embedding := embed(points, self.y[rows], self.settings.perplexity, self.settings.exaggeration):
-                found.append(
-                    FoldEmbedding(fold=fold, hands=list(map(self._describe, rows)), **vars(embedding))
-                )
+                hands = [self._describe(row) for row in rows]
+                found.append(results.FoldEmbedding(fold=fold, hands=hands, **vars(embedding)))
         return found
 
-    def _review(self, embeddings: list[FoldEmbedding]) -> list[RatedHand]:
+    def _review(self, embeddings: list[results.FoldEmbedding]) -> list[results.RatedHand]:
         """Hands outside their class's envelope, or that the network rates far from the clinician."""
         if _NETWORK not in self.pooled:
             return []
@@ -206,15 +189,11 @@ class Evaluation:
         gaps = np.abs(predicted - self.y) * (predicted >= 0) * (self.y >= 0)
         outside = {each.hands[point].row for each in embeddings for point in each.outliers}
         rows = sorted(outside | set(np.flatnonzero(gaps >= _FAR).tolist()), key=lambda row: (-gaps[row], row))
-        return [
-            self._describe(row, outside_envelope=row in outside, classes_apart=int(gaps[row])) for row in rows
-        ]
+        return [self._describe(r, outside_envelope=r in outside, classes_apart=int(gaps[r])) for r in rows]
 
-    def _describe(self, row: int, **more: bool | int) -> RatedHand:
+    def _describe(self, row: int, **more: bool | int) -> results.RatedHand:
         (recording, side), names = self.hands[row], [*self.settings.classes, None]
-        said = {model: names[found.labels[row]] for model, found in self.pooled.items() if found.same_scale}
-        known = {"row": row, "participant": recording.participant, "video": recording.video, "hand": side}
-        ratings = {"clinician": names[self.y[row]]} | {
-            model: said.get(model) for model in (_NETWORK, MEASURED)
-        }
-        return RatedHand.model_validate(known | {"page": self.pages[row // 2]} | ratings | more)
+        rated = {model: names[found.labels[row]] for model, found in self.pooled.items() if found.same_scale}
+        hand = {"row": row, "participant": recording.participant, "video": recording.video, "hand": side}
+        ratings = {"clinician": names[self.y[row]]} | {m: rated.get(m) for m in (_NETWORK, "measured")}
+        return results.RatedHand.model_validate(hand | ratings | more | {"page": self.pages[row // 2]})

@@ -1,6 +1,7 @@
 """predictions.csv and review.csv."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from pdscope.analyses.severity.results import Statistics
 from pdscope.analyses.severity.statistics import Evaluation
@@ -17,9 +18,9 @@ def review_csv(statistics: Statistics) -> str:
     return csv_text([*_REVIEW, "generated"], rows)
 
 
-def predictions_csv(evaluation: Evaluation, model_file: Callable[[str, str | None], str]) -> str:
+def predictions_csv(evaluation: Evaluation, model_file: Callable[[str, str | None], Path]) -> str:
     """`model_file` names the file of a model's fold, or of all its folds together."""
-    classes, rows = evaluation.settings.classes, []
+    classes, generated, rows = evaluation.settings.classes, evaluation.split.generated, []
     fold_of = {person: fold.name for fold in evaluation.split.folds for person in fold.test}
     for row, (recording, side) in enumerate(evaluation.hands):
         fold, truth = fold_of.get(recording.participant), evaluation.y[row]
@@ -27,13 +28,9 @@ def predictions_csv(evaluation: Evaluation, model_file: Callable[[str, str | Non
         for model, found in evaluation.pooled.items():
             label, proba, file = int(found.labels[row]), [None] * len(classes), None
             if label >= 0 and found.proba is not None:
-                proba, file = (
-                    [round(value, 4) for value in found.proba[row].tolist()],
-                    model_file(model, fold),
-                )
+                proba = [round(value, 4) for value in found.proba[row].tolist()]
+                file = model_file(model, fold).as_posix()
             predicted = None if label < 0 else classes[label] if found.same_scale else label
-            rows.append(
-                [*hand, model, predicted, *proba, found.reasons.get(row), file, evaluation.split.generated]
-            )
+            rows.append([*hand, model, predicted, *proba, found.reasons.get(row), file, generated])
     columns = ["participant", "video", "hand", "fold", "clinician", "model", "predicted"]
     return csv_text([*columns, *(f"p_{name}" for name in classes), "reason", "model_file", "generated"], rows)

@@ -39,21 +39,15 @@ def validate(
         except Unmeasurable as reason:
             failures[row] = str(reason)
     data, rows, X = split.dataset, np.array(list(features), int), np.array(list(features.values()))
-    y, groups, n_classes = data.y[rows], data.groups[rows], len(card.classes)
+    y, groups, n_classes = data.y[rows], data.groups[rows], model.n_classes
     # A fold also predicts those who are in no fold: the unrated, and the held-out cohort.
-    widened = [
-        replace(fold, test=tuple(set(data.participants).difference(fold.train, fold.validation)))
-        for fold in map(split.all.__getitem__, folds)
-    ]
-    for result in cross_validate(
-        model.model_copy(update={"n_classes": n_classes}), X, y, groups, widened, n_classes
-    ):
+    unseen = {name: set(data.participants).difference(f.train, f.validation) for name, f in split.all.items()}
+    widened = [replace(split.all[name], test=tuple(unseen[name])) for name in folds]
+    for result in cross_validate(model, X, y, groups, widened, n_classes):
         name, predicted = result.fold.name, rows[result.test_idx].tolist()
         found = FoldPredictions(
             train_class_counts=np.bincount(y[result.train_idx], minlength=n_classes).tolist(),
-            failures={
-                row: why for row, why in failures.items() if data.participants[row] in result.fold.test
-            },
+            failures={row: why for row, why in failures.items() if data.participants[row] in unseen[name]},
         )
         if result.estimator is None or result.proba is None:
             found.failures |= dict.fromkeys(predicted, _ONE_CLASS)
@@ -63,11 +57,9 @@ def validate(
         found.history = [asdict(epoch) for epoch in result.estimator.history]
         if (embeddings := result.estimator.explain(X[result.test_idx])) is not None:
             found.embeddings = dict(zip(predicted, embeddings.tolist(), strict=True))
-        tested = np.isin(groups[result.test_idx], split.all[name].test) & (y[result.test_idx] >= 0)
-        test_idx = result.test_idx[tested]
-        scores = agreement(
-            y[test_idx], model.choose(result.proba[tested]), groups[test_idx], n_classes, draws=0
-        )
+        truth, people = y[result.test_idx], groups[result.test_idx]
+        tested = np.isin(people, split.all[name].test) & (truth >= 0)
+        scores = agreement(truth[tested], model.choose(result.proba[tested]), people[tested], n_classes, 0)
         own = trained_card(card, split, rows[result.train_idx], card_scores(scores))
         yield name, found, Bundle(own, [result.estimator.weights])
 

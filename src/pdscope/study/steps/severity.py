@@ -47,10 +47,8 @@ class Crop(Step):
         from pdscope.analyses.severity.clips import hand_clips, save_clips
 
         tracks = self.tracks.load(Tracks.load)
-        save_clips(
-            hand_clips(self.video.path, tracks, self.options, self.measurement, self.settings, threads),
-            output,
-        )
+        clips = hand_clips(self.video.path, tracks, self.options, self.measurement, self.settings, threads)
+        save_clips(clips, output)
 
 
 class SeverityFolds(Step):
@@ -109,10 +107,10 @@ class SeverityTrain(Step):
         from pdscope.analyses.severity.validation import validate
 
         progress = _reporter(f"{self.model.title} fold {self.folds[0]}")
-        model = self.model(**self.parameters, checkpoint=checkpoint_for(output), progress=progress)
-        for fold, predictions, bundle in validate(
-            model, self.recordings, self.split.parse(Split), self.folds, self.card
-        ):
+        training = {"checkpoint": checkpoint_for(output), "progress": progress}
+        model = self.model(**self.parameters, n_classes=len(self.card.classes), **training)
+        split = self.split.parse(Split)
+        for fold, predictions, bundle in validate(model, self.recordings, split, self.folds, self.card):
             write_text(output / f"{fold}.json", predictions.model_dump_json())
             if bundle:
                 bundle.save(output / f"{fold}.safetensors")
@@ -161,29 +159,25 @@ class SeverityStatistics(Step):
         from pdscope.analyses.severity.validation import FoldPredictions
         from pdscope.evaluation.visibility import visibility_by_task
 
+        findings = [each.findings.parse(Assessment) for each in self.recordings]
+        by_fold = {
+            model: {fold: (folder / f"{fold}.json").parse(FoldPredictions) for fold, folder in folds.items()}
+            for model, folds in self.trained.items()
+        }
         evaluation = Evaluation(
             split=self.split.parse(Split),
             recordings=[each.recording for each in self.recordings],
             pages=[each.page for each in self.recordings],
-            measured=[
-                each.findings.parse(Assessment).hands[side] for each in self.recordings for side in SIDES
-            ],
-            by_fold={
-                model: {
-                    fold: (folder / f"{fold}.json").parse(FoldPredictions) for fold, folder in folds.items()
-                }
-                for model, folds in self.trained.items()
-            },
+            measured=[each.hands[side] for each in findings for side in SIDES],
+            by_fold=by_fold,
             settings=self.settings,
             scale=self.scale,
         )
         visibility = pd.DataFrame(self._visibility(), columns=["participant", "task", "visibility"])
         statistics = evaluation.statistics(visibility_by_task(visibility, self.settings.task.lower()))
-        write_text(output / "statistics.json", statistics.model_dump_json())
+        write_text(output / "statistics.json", statistics.model_dump_json(exclude_unset=True))
         write_text(output / "review.csv", review_csv(statistics))
-        write_text(
-            output / "predictions.csv", predictions_csv(evaluation, lambda *of: self._file(*of).as_posix())
-        )
+        write_text(output / "predictions.csv", predictions_csv(evaluation, self._file))
         for model, card in self.cards.items():
             files = [self._file(model, fold) for fold in evaluation.folds]
             members = [Bundle.load(file) for file in files if file.exists()]
@@ -225,9 +219,7 @@ class Severity(Analysis):
         if lacking := needs(dataset, settings):
             return SeverityStatistics(needs=lacking)
         videos = list(map(self.study.video, recordings))
-        split = SeverityFolds(
-            dataset=dataset, count=settings.folds, seed=settings.fold_seed, videos=videos
-        ).product
+        split = SeverityFolds(dataset=dataset, count=settings.folds, seed=settings.fold_seed, videos=videos)
         folds = [*map(str, range(settings.folds)), *dataset.site_folds()]
         models = {name: kind for name in settings.models if (kind := MODELS[name])}
         cards = {name: self._card(name, kind) for name, kind in models.items()}
@@ -235,21 +227,17 @@ class Severity(Analysis):
         trained: dict[str, dict[str, Input]] = {}
         for name, kind in models.items():
             stored = [self._stored(kind, each.measured, each.tracks) for each in on_task]
-            fields = {
-                "model": kind,
-                "parameters": kind.parameters(settings),
-                "card": cards[name],
-                "split": split,
-            }
-            step = SeverityTrain if kind.is_network else SeverityBaseline
-            for together in [[fold] for fold in folds] if kind.is_network else [folds]:
-                product = step.model_validate(fields | {"recordings": stored, "folds": together}).product
-                trained[name] = trained.get(name, {}) | dict.fromkeys(together, product)
+            fields: dict = {"model": kind, "parameters": kind.parameters(settings), "card": cards[name]}
+            fields |= {"recordings": stored, "split": split.product}
+            if kind.is_network:
+                trained[name] = {fold: SeverityTrain(**fields, folds=[fold]).product for fold in folds}
+            else:
+                trained[name] = dict.fromkeys(folds, SeverityBaseline(**fields, folds=folds).product)
         everyone = sorted(self.study.sheet.recordings, key=lambda each: not self._is_on_task(each))
         return SeverityStatistics(
             settings=settings,
             scale=self.study.settings.rating_scale,
-            split=split,
+            split=split.product,
             recordings=[each.measured for each in on_task],
             trained=trained,
             cards=cards,
@@ -263,12 +251,9 @@ class Severity(Analysis):
     @property
     def published(self) -> Published:
         step = self.statistics
-        has = {
-            "statistics.json": True,
-            "predictions.csv": bool(step.split),
-            "review.csv": "conv_lstm" in step.cards,
-        }
-        has |= {f"{name}.safetensors": name in step.cards for name, kind in MODELS.items() if kind}
+        has = {f"{name}.safetensors": name in step.cards for name, kind in MODELS.items() if kind}
+        has |= {"statistics.json": True, "predictions.csv": not step.needs}
+        has |= {"review.csv": "conv_lstm" in step.cards}
         return {f"severity/{name}": step.product / name if exists else None for name, exists in has.items()}
 
     def _is_on_task(self, recording: Recording) -> bool:
