@@ -45,9 +45,9 @@ def check_for_leak(
     for _ in range(shuffles):
         shuffled = shuffle_between(labels, participants, rng)
         predicted = np.asarray(cross_validate(shuffled))
-        rivals = [shuffle_between(labels, participants, rng) for _ in range(_DRAWS)]
+        by_chance = [shuffle_between(labels, participants, rng) for _ in range(_DRAWS)]
         made = predicted >= 0
-        agreement += [_kappa(each[made], predicted[made]) / shuffles for each in (shuffled, *rivals)]
+        agreement += [_kappa(each[made], predicted[made]) / shuffles for each in (shuffled, *by_chance)]
     return LeakCheck(float(agreement[0]), float(np.mean(agreement >= agreement[0])))
 
 

@@ -1,147 +1,115 @@
-"""Does the severity study learn, and does it leak? Its own jobs, on a generated cohort.
+"""Does the severity analysis learn, and does it leak? The workflow's own steps, on a generated cohort.
 
     python -m benchmarks.severity_learning --seed N --folder DIR [--models ...] [--leak]
 
-What the folder holds is kept, so that a run can be resumed. Use a new folder after a change of code.
+The folder keeps the videos and the steps' products, so that a run can be resumed.
 """
 
 import argparse
 import json
+import os
 import sys
+import time
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
+import pandas as pd
 from joblib import Parallel, delayed
 
 from benchmarks.leakage import check_for_leak
-from pdscope.analyses.severity.baselines import fit_baseline
-from pdscope.analyses.severity.cropping import CropJob
-from pdscope.analyses.severity.hands import Filmed, Hands
-from pdscope.analyses.severity.learning import load_answers
-from pdscope.analyses.severity.network_job import train_fold
-from pdscope.analyses.severity.outputs import write_results
-from pdscope.analyses.severity.predictions import combine, measured
-from pdscope.analyses.severity.settings import MODELS, NetworkSettings, SeveritySettings
-from pdscope.analyses.severity.splitting import split
-from pdscope.core.digests import digest
-from pdscope.core.files import atomic_write, write_text
-from pdscope.sheet.reader import read_sheet
-from pdscope.study.jobs import MeasureJob, TrackJob
-from pdscope.study.keys import key
-from pdscope.study.pose_jobs import MediaPipeJob
+from pdscope.analyses.severity.dataset import severity_dataset
+from pdscope.analyses.severity.models import MODELS
+from pdscope.analyses.severity.results import Statistics
+from pdscope.analyses.severity.settings import SeveritySettings
+from pdscope.core.files import atomic_write
+from pdscope.evaluation.agreement import Agreement
+from pdscope.report.html import interval, number
+from pdscope.sheet.reader import Sheet, read_sheet
+from pdscope.study.job import Job, Order
+from pdscope.study.plan import Plan, Settings
+from pdscope.study.step import Input, Step
 from pdscope.synthetic import cohort
 from pdscope.synthetic.render import render
 from pdscope.synthetic.scene import Scene
-from pdscope.tremor.options import MeasurementSettings
-from pdscope.video.options import TrackingOptions
 
 TARGET_KAPPA = 0.7
-TRAINING = NetworkSettings(epochs=60, window_frames=32, learning_rate=1e-3, patience=10, device="cpu")
-LEAK_TRAINING = TRAINING.model_copy(update={"epochs": 15})
+TRAINING = {"epochs": 60, "window_frames": 32, "learning_rate": 1e-3, "patience": 10, "device": "cpu"}
+LEAK_EPOCHS = 15
+SHEET = Path("recordings.csv")
 
 
-def generate(folder: Path, seed: int, participants: int, settings: SeveritySettings, cores: int) -> Hands:
-    """The cohort's postural recordings, each through the workflow's jobs."""
+def generate(seed: int, participants: int, cores: int) -> Sheet:
+    """The cohort's postural recordings, in the working directory."""
     planned = cohort.plan(seed, participants, size=(960, 540), seconds=5)
     planned = [each for each in planned if each.row["task"] == "postural"]
-    Parallel(cores)(delayed(draw)(each.scene, folder / each.video) for each in planned)
-    cohort.write_sheet(planned, folder / "recordings.csv")
-    filmed = [
-        Filmed(
-            recording=each,
-            page=f"pages/{each.path.stem}.html",
-            tracks=folder / "tracks" / f"{each.path.stem}.npz",
-            findings=folder / "findings" / f"{each.path.stem}.json",
-            clips=folder / "clips" / f"{each.path.stem}.safetensors",
-            poses=folder / "poses" / f"{each.path.stem}.npz" if "random_forest" in settings.models else None,
-        )
-        for each in read_sheet(folder / "recordings.csv", "mds-updrs").recordings
-    ]
-    Parallel(cores)(delayed(process)(each, settings, folder) for each in filmed)
-    return Hands(settings=settings, measurement=MeasurementSettings(), scale="mds-updrs", filmed=filmed)
+    Parallel(cores)(delayed(draw)(each.scene, Path(each.video)) for each in planned)
+    cohort.write_sheet(planned, SHEET)
+    return read_sheet(SHEET)
 
 
 def draw(scene: Scene, video: Path) -> None:
     if not video.exists():
         cv2.setNumThreads(1)
-        with atomic_write(video) as draft:
-            render(scene, draft)
+        with atomic_write(video) as tmp_path:
+            render(scene, tmp_path)
 
 
-def process(filmed: Filmed, settings: SeveritySettings, folder: Path) -> None:
-    recording, measurement = filmed.recording, MeasurementSettings()
-    video = {"path": recording.path, "digest": digest(recording.path)}
-    if not filmed.clips.exists():
-        TrackJob(**video, options=TrackingOptions()).run(filmed.tracks, 1)
-        page = {
-            "video": recording.video,
-            "details": recording.details(),
-            "generated": True,
-            "frame_from": None,
-        }
-        measuring = MeasureJob(**page, options=recording.options, settings=measurement)
-        measuring.run(filmed.tracks, filmed.findings, folder / filmed.page)
-        cropping = CropJob(
-            **video, options=recording.options, measurement=measurement, settings=settings.crop
-        )
-        cropping.run(filmed.tracks, filmed.clips, 1)
-    if filmed.poses and not filmed.poses.exists():
-        MediaPipeJob(video=recording.path, digest=video["digest"], options=TrackingOptions()).run(
-            filmed.poses, 1
-        )
+def make(steps: list[Step], cores: int) -> None:
+    """Run the steps whose products are missing, after those that they read."""
+    missing = {step.key: step for step in steps if not step.product.path.exists()}.values()
+    if missing:
+        make([each for step in missing for each in step.upstream.values()], cores)
+        jobs = [(Job(orders=[Order.of(step)], code_changed_ns=time.time_ns()), step) for step in missing]
+        if any(Parallel(cores)(delayed(job.run)(type(step), 1) for job, step in jobs)):
+            sys.exit("a step failed")
 
 
-def train(hands: Hands, folder: Path, cores: int) -> dict[str, list[Path]]:
-    """Each model's answers, from the workflow's own jobs."""
-    folds, answers = split(hands), {}
-    write_text(folder / "folds.json", folds.model_dump_json())
-    place = folder / key([filmed.recording for filmed in hands.filmed], hands.settings.training)
-    if "conv_lstm" in hands.settings.models:
-        answers["conv_lstm"] = [place / f"{name}.json" for name in folds.all]
-        waiting = [path for path in answers["conv_lstm"] if not path.exists()]
-        Parallel(cores)(delayed(train_fold)(hands, folds, path, lambda epoch: None) for path in waiting)
-    for model in {"random_forest", "ordinal"} & set(hands.settings.models):
-        answers[model] = [place / model / "all.json"]
-        fit_baseline(model, hands, folds, *answers[model])
-    return answers
+def analyse(sheet: Sheet, settings: SeveritySettings, cores: int) -> Input:
+    """The folder of the statistics and predictions.csv."""
+    plan = Plan(Settings(recordings=str(SHEET), severity=settings))
+    plan.study.sheet = sheet
+    step = plan.analyses["severity"].statistics
+    if step.needs:
+        sys.exit(f"the analysis needs {step.needs}")
+    make([step], cores)
+    return step.product
 
 
-def learns(hands: Hands, folder: Path, cores: int) -> bool:
-    write_results(hands, folder / "folds.json", train(hands, folder, cores), folder / "results")
-    found = json.loads((folder / "results" / "statistics.json").read_bytes())
-    print(f"generated data: {found['studied']} in folds, {found['held_out']} held out")
-    for model, scores in found["models"].items():
-        for name in ("pooled", "held_out"):
-            line = "kappa {value:.3f} ({low:.3f} to {high:.3f})".format(**scores[name]["kappa"])
-            accuracy = scores[name]["balanced_accuracy"]["value"]
-            print(f"{model} {name}: {scores[name]['count']} hands, {line}, balanced accuracy {accuracy:.3f}")
-    network = found["models"].get("conv_lstm")
-    return network is None or network["pooled"]["kappa"]["value"] >= TARGET_KAPPA
+def in_words(found: Agreement) -> str:
+    accuracy = number(found.balanced_accuracy.value, 3)
+    return f"{found.count} hands, kappa {interval(found.kappa, 3)}, balanced accuracy {accuracy}"
 
 
-def changed(filmed: Filmed, **columns: object) -> Filmed:
-    return filmed.model_copy(update={"recording": filmed.recording.model_copy(update=columns)})
+def learns(sheet: Sheet, settings: SeveritySettings, cores: int) -> bool:
+    found = (analyse(sheet, settings, cores) / "statistics.json").parse(Statistics)
+    print(f"generated data: {found.studied} in folds; {found.held_out} held out")
+    for model, scores in found.models.items():
+        print(f"{model} pooled: {in_words(scores.pooled)}")
+        print(f"{model} held out: {in_words(scores.held_out)}")
+    network = found.models.get("conv_lstm")
+    return network is None or (network.pooled.kappa.value or 0) >= TARGET_KAPPA
 
 
-def leak_check(model: str, hands: Hands, folder: Path, cores: int, *, planted: bool) -> bool:
+def leak_check(model: str, sheet: Sheet, settings: SeveritySettings, cores: int, *, planted: bool) -> bool:
     """Whether the check gives the right verdict. The planted leak files every video under two names."""
-    settings = hands.settings.model_copy(update={"models": (model,), "training": LEAK_TRAINING})
-    hands = hands.model_copy(update={"filmed": [each for each in hands.filmed if not each.recording.holdout]})
+    training = settings.training.model_copy(update={"epochs": min(LEAK_EPOCHS, settings.training.epochs)})
+    settings = settings.model_copy(update={"models": (model,), "training": training})
+    recordings = [each for each in sheet.recordings if not each.holdout]
 
     def cross_validate(labels: np.ndarray) -> np.ndarray:
-        pairs = zip(hands.filmed, labels.reshape(-1, 2).tolist(), strict=True)
-        filmed = [changed(each, left_rating=left, right_rating=right) for each, (left, right) in pairs]
+        pairs = labels.reshape(-1, 2).astype(float).tolist()
+        ratings = [{"left_rating": left, "right_rating": right} for left, right in pairs]
+        rows = [each.model_copy(update=pair) for each, pair in zip(recordings, ratings, strict=True)]
         if planted:
-            filmed += [changed(each, participant=f"copy of {each.recording.participant}") for each in filmed]
-        shuffled = hands.model_copy(update={"filmed": filmed, "settings": settings})
-        if model == "measured":
-            return measured(shuffled).labels
-        answers = load_answers(train(shuffled, folder / "shuffled", cores)[model])
-        return combine(model, answers.values(), shuffled).labels[: len(labels)]
+            rows += [each.model_copy(update={"participant": f"copy of {each.participant}"}) for each in rows]
+        table = analyse(replace(sheet, rows=rows), settings, cores) / "predictions.csv"
+        predicted = pd.read_csv(table.path, dtype=str).predicted[: len(labels)]
+        return pd.Index(settings.classes).get_indexer(predicted)
 
-    shuffles = 1 if model == "conv_lstm" or planted else 5
-    found = check_for_leak(cross_validate, hands.labels(), hands.column("participant"), shuffles)
+    data, shuffles = severity_dataset(recordings, settings), 1 if model == "conv_lstm" or planted else 5
+    found = check_for_leak(cross_validate, data.y, data.groups, shuffles)
     print(f"{model}{', planted leak' * planted}: kappa {found.agreement:.3f}, p {found.p_value:.3f}")
     return found.leaks == planted
 
@@ -152,21 +120,21 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, required=True)
     parser.add_argument("--participants", type=int, default=95)
     parser.add_argument("--cores", type=int, default=2)
-    parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--training", type=json.loads, default={}, help='such as {"inputs": "pixels"}')
     parser.add_argument("--leak", action="store_true", help="run the leak check instead")
     given = parser.parse_args()
-    training = TRAINING.model_dump() | given.training
-    settings = SeveritySettings(models=given.models, leave_site_out=False, training=training)
+    settings = SeveritySettings(models=given.models, leave_site_out=False, training=TRAINING | given.training)
     folder = given.folder / f"cohort-{given.seed}-{given.participants}"
-    hands = generate(folder, given.seed, given.participants, settings, given.cores)
+    folder.mkdir(parents=True, exist_ok=True)
+    os.chdir(folder)
+    sheet = generate(given.seed, given.participants, given.cores)
     if given.leak:
-        checks = [(model, False) for model in given.models] + [("random_forest", True)]
-        verdicts = [
-            leak_check(m, hands, folder, given.cores, planted=p) for m, p in checks if m in given.models
-        ]
+        verdicts = [leak_check(model, sheet, settings, given.cores, planted=False) for model in given.models]
+        if "random_forest" in given.models:
+            verdicts.append(leak_check("random_forest", sheet, settings, given.cores, planted=True))
     else:
-        verdicts = [learns(hands, folder, given.cores)]
+        verdicts = [learns(sheet, settings, given.cores)]
     sys.exit(0 if all(verdicts) else "a target was missed")
 
 

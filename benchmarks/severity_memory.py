@@ -1,4 +1,4 @@
-"""Peak memory of the workflow's job that trains one fold, at the paper's size: 2,742 clips of 10 s.
+"""Peak memory of training and testing one fold, at the paper's size: 2,742 clips of 10 s.
 
     python -m benchmarks.severity_memory
 
@@ -16,29 +16,34 @@ import numpy as np
 
 from benchmarks.severity_speed import moving_textures
 from pdscope.analyses.severity.clips import save_clips
-from pdscope.analyses.severity.hands import Filmed, Hands
-from pdscope.analyses.severity.network_job import train_fold
-from pdscope.analyses.severity.settings import NetworkSettings, SeveritySettings
-from pdscope.analyses.severity.splitting import split
-from pdscope.sheet.recording import Recording
-from pdscope.tremor.options import MeasurementSettings
+from pdscope.analyses.severity.dataset import SeverityDataset
+from pdscope.analyses.severity.models import ConvLstmModel, ConvLstmTraining
+from pdscope.analyses.severity.validation import validate
+from pdscope.models.bundle import Card
+from pdscope.study.step import Input
+from pdscope.study.steps.severity import StoredRecording
 
 TARGET_GB = 4
 HANDS_BY_CLASS = np.array([1545, 933, 175, 89])  # the paper's Table 2
+CARD = Card(study="severity", kind="conv_lstm", predicts="", classes=[*"0123"], trained_on="", generated=True)
 
 
-def stored_study(folder: Path, recordings: int, epochs: int) -> Hands:
-    rng, filmed = np.random.default_rng(0), []
+def stored_study(folder: Path, count: int) -> tuple[list[StoredRecording], SeverityDataset]:
+    """Two recordings of each participant, with their clips on disk."""
+    rng = np.random.default_rng(0)
     clips = moving_textures(300, rng)
-    for row in range(recordings):
-        left, right = rng.choice(4, 2, p=HANDS_BY_CLASS / HANDS_BY_CLASS.sum())
+    labels = rng.choice(4, (count, 2), p=HANDS_BY_CLASS / HANDS_BY_CLASS.sum())
+    recordings = []
+    for row, (left, right) in enumerate(labels):
         path = folder / f"{row}.safetensors"
         save_clips({"left": clips[left], "right": clips[right]}, path)
-        ratings = {"left_rating": left, "right_rating": right}
-        recording = Recording(row=row, video=path.name, path=path, participant=f"P{row // 2}", **ratings)
-        filmed.append(Filmed(recording=recording, page="", tracks=path, findings=path, clips=path))
-    settings = SeveritySettings(training=NetworkSettings(epochs=epochs, device="cpu"))
-    return Hands(settings=settings, measurement=MeasurementSettings(), scale="mds-updrs", filmed=filmed)
+        recordings.append(StoredRecording(clips=Input(path=path, key="")))
+    return recordings, SeverityDataset(
+        participants=[f"P{hand // 4}" for hand in range(labels.size)],
+        labels=labels.ravel().tolist(),
+        holdout=[False] * labels.size,
+        sites=[None] * labels.size,
+    )
 
 
 def main() -> None:
@@ -47,15 +52,17 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=1)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        hands = stored_study(Path(folder), given.clips // 2, given.epochs)
-        folds, start = split(hands), time.process_time()
+        recordings, dataset = stored_study(Path(folder), given.clips // 2)
+        split, start = dataset.split(count=5, seed=0, generated=True), time.process_time()
 
         def progress(epoch: object) -> None:
             print(f"{epoch}, after {time.process_time() - start:.0f} s of CPU")
 
-        train_fold(hands, folds, Path(folder) / "memory" / "0.json", progress)
+        training = ConvLstmTraining(epochs=given.epochs, device="cpu")
+        model = ConvLstmModel(n_classes=4, inputs=training.inputs, training=training, progress=progress)
+        list(validate(model, recordings, split, ["0"], CARD))
     peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9  # Linux counts in KiB
-    print(f"{len(hands.each())} clips of 10 s: peak resident memory {peak_gb:.2f} GB")
+    print(f"{len(dataset.labels)} clips of 10 s: peak resident memory {peak_gb:.2f} GB")
     sys.exit(0 if peak_gb <= TARGET_GB else "the target was missed")
 
 

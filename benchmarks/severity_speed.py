@@ -16,14 +16,15 @@ from torch.nn import functional
 
 from benchmarks.severity_plain import PlainConvLstm, plain_augment
 from pdscope.analyses.severity import network
-from pdscope.analyses.severity.settings import NetworkSettings
+from pdscope.analyses.severity.contract import Clip
+from pdscope.analyses.severity.models import ConvLstmModel, ConvLstmTraining
 from pdscope.models.augment import Augmentation
 from pdscope.models.conv_lstm import ConvLstm, fastest_dtype
 
 TARGET_RATIO = 2.0
 TOLERANCES = {torch.float32: 1e-4, torch.bfloat16: 0.01}  # of a probability
 LABELS = np.arange(8) % 4
-SETTINGS = NetworkSettings(epochs=1, device="cpu")
+SETTINGS = ConvLstmTraining(epochs=1, device="cpu")
 
 
 def moving_textures(frames: int, rng: np.random.Generator) -> list[np.ndarray]:
@@ -50,7 +51,8 @@ def plain_epoch(clips: list[np.ndarray]) -> None:
 
 def own_epoch(clips: list[np.ndarray], precision: str) -> None:
     settings = SETTINGS.model_copy(update={"precision": precision})
-    network.fit(clips, LABELS, np.arange(len(clips)), np.arange(0), 4, settings)
+    model = ConvLstmModel(n_classes=4, inputs=settings.inputs, training=settings)
+    model.fit(np.array([Clip(len(clip), clip.__getitem__) for clip in clips]), LABELS)
 
 
 def seconds(epochs: dict[str, Callable[[], None]], rounds: int) -> dict[str, float]:
