@@ -10,8 +10,8 @@ stages:
     params:
       - params.yaml:
     outs:
-      - results/store/fingerprints
-      - results/store/inputs  # the sheet that was used, and the name and hash of every input file
+      - results/store/fingerprints: {persist: true}
+      - results/store/inputs: {persist: true}  # the sheet that was used, and the name and hash of every input file
       - results/inputs.json: {persist: true, cache: false}  # the hashes alone, for git
 
   measurement:
