@@ -109,6 +109,8 @@ def linked_from_report(_):
 
 def published_names(folders):
     """A pattern for the published folders, or for the files. A folder's name has no suffix."""
+    if study_run is None:  # a job that parses these files again is told its rule
+        return ".+"
     names = [name for name in PUBLISHED if PUBLISHED[name] is not None]
     chosen = [name for name in names if ("." not in name) == folders]
     return "|".join(re.escape(name) for name in chosen if name != "report.html") or "$^"
