@@ -57,7 +57,7 @@ rule shortform_spearman:
     input:
         tables=made_by("shortform_demo"),
     output:
-        "results/store/shortform/shortform_spearman/{key}.npz",
+        "results/store/shortform/shortform_spearman/{key}.json",
     log:
         "results/logs/shortform_spearman/{key}.log",
     run:

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from pdscope.analyses.shortform.results import KINDS, FormEvaluation, ShortFormResults
-from pdscope.analyses.shortform.settings import Constraints
+from pdscope.analyses.shortform.settings import SearchOptions
 from pdscope.report import shortform_figures as figures
 from pdscope.report.html import BLUE, counted, number, percent, render
 from pdscope.report.section import Finding, Section
@@ -19,9 +19,7 @@ _TESTED_ON = {
 }
 
 
-def shortform_section(
-    results: ShortFormResults, predictions: pd.DataFrame, constraints: Constraints, seed: int
-) -> Section:
+def shortform_section(results: ShortFormResults, predictions: pd.DataFrame, given: SearchOptions) -> Section:
     """The section, from both parts of a `ShortFormAnalysis`."""
     main = "remote" if "remote" in results.forms else "any_item"
     mds_updrs = results.forms[main].form.mds_updrs
@@ -29,8 +27,7 @@ def shortform_section(
     body = render(
         "shortform.html",
         r=results.as_json(),
-        settings=constraints,
-        seed=seed,
+        settings=given,
         mds_updrs=mds_updrs,
         kinds=KINDS,
         main=main,
@@ -57,7 +54,8 @@ def _plots(results: ShortFormResults, predictions: pd.DataFrame, main: str) -> d
     panels: dict[str, Any] = {metric: spread[metric] for metric in ("evs", "pearson") if metric in spread}
     if of_spearman := spread.get("spearman_all") or spread.get("spearman_sample"):
         panels["spearman"] = of_spearman
-    changes = {name: each.dropna() for name, each in rows[main].items() if name in forms[main].change}
+    paired = [name for name in rows[main] if name in forms[main].change]
+    changes = {name: rows[main][name].dropna().sort_values("pair") for name in paired}
     leading = frequency and {f"best {frequency['among_best']:,}": (BLUE, frequency["share"])}
     wins = {f"{KINDS[k]} search": (figures.KIND_COLOURS[k], s["share"]) for k, s in results.stability.items()}
     means = [data["item_means"] for data in results.data.values()]
@@ -80,24 +78,15 @@ def _plots(results: ShortFormResults, predictions: pd.DataFrame, main: str) -> d
 def _findings(results: ShortFormResults, main: str) -> list[Finding]:
     found = results.forms[main]
     tested = next(name for name in _TESTED_ON if name in found.fits)
-    noun, among = (
-        ("remote item", results.remote_subsets) if results.remote else ("item", results.subsets_scored)
-    )
-    findings = [
-        Finding(
-            value=percent(found.fits[tested].evs.value),
-            label=f"of the total's variance explained by {counted(len(found.form.items), noun)}",
-            detail=f"{_TESTED_ON[tested]}; chosen among {among:,} subsets",
-        )
-    ]
+    noun = "remote item" if results.remote else "item"
+    label = f"of the total's variance explained by {counted(len(found.form.items), noun)}"
+    among = results.remote_subsets or results.subsets_scored
+    detail = f"{_TESTED_ON[tested]}; chosen among {among:,} subsets"
+    findings = [Finding(value=percent(found.fits[tested].evs.value), label=label, detail=detail)]
     if change := found.change.get(tested):
-        findings.append(
-            Finding(
-                value=f"r = {number(change.pearson.value)}",
-                label="between change in that form and change in the total",
-                detail=f"over {counted(change.rows, 'pair')} of successive visits",
-            )
-        )
+        label = "between change in that form and change in the total"
+        detail = f"over {counted(change.rows, 'pair')} of successive visits"
+        findings.append(Finding(value=f"r = {number(change.pearson.value)}", label=label, detail=detail))
     return findings
 
 

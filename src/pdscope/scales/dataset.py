@@ -54,6 +54,11 @@ class Dataset:
     def used(self) -> np.ndarray:
         return self.cause == ""
 
+    @property
+    def participants(self) -> int:
+        """The number of people in the used rows."""
+        return len(np.unique(self.people()))
+
     def dropped(self) -> dict[str, int]:
         """The number of rows dropped for each cause, commonest first. A row has one cause."""
         return dict(Counter(self.cause[~self.used]).most_common())

@@ -13,7 +13,6 @@ from pdscope.analyses.shortform.agreement import agreement, successive_visits
 from pdscope.analyses.shortform.analysis import analyse
 from pdscope.analyses.shortform.descriptives import contrasts
 from pdscope.analyses.shortform.forms import PredictionInterval
-from pdscope.analyses.shortform.search import Ranking
 from pdscope.analyses.shortform.space import Quota, Space
 from pdscope.evaluation.bootstrap import BayesianBootstrap
 from pdscope.scales import items as scale
@@ -23,7 +22,7 @@ from pdscope.scales.load import load_ratings
 @pytest.fixture(scope="module")
 def study(make_problem, downloads):
     problem, validation = make_problem(), load_ratings(downloads / "validation")
-    return problem, validation, analyse(problem, validation, problem.constraints, generated=True)
+    return problem, validation, analyse(problem, validation, problem.options, generated=True)
 
 
 def sums(data, items):
@@ -84,7 +83,7 @@ def test_the_predictions_are_those_behind_the_figures(study):
 
 def test_threads_change_no_result(study):
     problem, validation, analysis = study
-    again = analyse(problem, validation, problem.constraints, generated=True, threads=1)
+    again = analyse(replace(problem, threads=1), validation, problem.options, generated=True)
     assert json.dumps(again.results.as_json(), allow_nan=False) == json.dumps(analysis.results.as_json())
 
 
@@ -93,8 +92,8 @@ def test_a_participants_own_totals_never_reach_their_nested_estimate(make_proble
     mine = problem.data.visits.participant == problem.data.visits.participant[problem.data.used][0]
     altered = problem.data.values + 500 * np.outer(mine, np.isin(problem.data.names, "3.3"))
     changed = replace(problem, data=replace(problem.data, values=altered))
-    before = resampling.nested_cv(problem, problem.constraints)["any_item"].estimate
-    after = resampling.nested_cv(changed, problem.constraints)["any_item"].estimate
+    before = resampling.nested_cv(problem)["any_item"].estimate
+    after = resampling.nested_cv(changed)["any_item"].estimate
     assert mine[problem.data.used].sum() > 1
     assert np.array_equal(before[mine[problem.data.used]], after[mine[problem.data.used]])
     assert not np.allclose(before, after)
@@ -111,24 +110,19 @@ def test_nested_folds_expose_a_lucky_subset(make_problem, tmp_path):
         comments="",
     )
     problem = make_problem(tmp_path / "noise.csv", items="n*", total="y", length=5)
-    assert problem.rankings(problem.constraints, 0)["any_item"].scores[0] > 0.3
-    assert (
-        explained_variance_score(
-            problem.total, resampling.nested_cv(problem, problem.constraints)["any_item"].estimate
-        )
-        < 0.1
-    )
+    assert problem.rankings(0)["any_item"].scores[0] > 0.3
+    assert explained_variance_score(problem.total, resampling.nested_cv(problem)["any_item"].estimate) < 0.1
 
 
 def test_stability_finds_the_items_that_make_the_total(make_problem):
-    found = resampling.stability(make_problem(items="III", total="3.1,3.9,3.10"), samples=12, seed=1)
+    found = resampling.stability(make_problem(items="III", total="3.1,3.9,3.10"), samples=12)
     assert found["any_item"]["subsets"] == {"3.1, 3.9, 3.10": 1}
     assert found["remote"]["share"]["3.10"] == 0
-    assert len(resampling.stability(make_problem(), samples=12, seed=1)["any_item"]["subsets"]) > 1
+    assert len(resampling.stability(make_problem(), samples=12)["any_item"]["subsets"]) > 1
 
 
 @pytest.mark.parametrize("weights", ["sum", "free"])
-def test_spearman_equals_scipy_in_any_number_of_shards(make_problem, tmp_path, weights):
+def test_spearman_equals_scipy_in_any_number_of_shards(make_problem, weights):
     problem = make_problem(items="IV,1.2,3.3", weights=weights)
     subsets, expected = np.array(list(combinations(range(8), 3))), []
     for subset in subsets:
@@ -143,11 +137,15 @@ def test_spearman_equals_scipy_in_any_number_of_shards(make_problem, tmp_path, w
     ranker = spearman.Spearman(problem)
     assert ranker.of(subsets) == pytest.approx(expected)
     for count in (1, 5, 70):
-        for index in range(count):
-            spearman.save_shard(ranker.shard(index, count, keep=5), tmp_path / f"{index}.npz")
-        merged = Ranking.merged([spearman.load_shard(tmp_path / f"{index}.npz") for index in range(count)], 5)
-        assert merged.subsets.tolist() == subsets[np.argsort(expected)[::-1][:5]].tolist()
-        assert np.array_equal(merged.distribution.counts, spearman.distribution(np.array(expected)).counts)
+        shards = json.loads(json.dumps([ranker.shard(index, count) for index in range(count)]))
+        counts = spearman.bin_counts(np.array(expected))
+        assert np.array_equal(np.sum([shard["counts"] for shard in shards], axis=0), counts)
+        best = {"items": problem.names(subsets[np.argmax(expected)]), "best": pytest.approx(max(expected))}
+        assert spearman.merge_shards(shards) == spearman.histogram(counts) | best
+    # With more shards than subsets, each subset leads its own.
+    leaders = [shard["leader"] for shard in shards if shard["leader"]]
+    assert [leader["items"] for leader in leaders] == list(map(problem.names, subsets))
+    assert [leader["best"] for leader in leaders] == pytest.approx(expected)
 
 
 def test_the_sample_of_subsets_is_uniform():
@@ -195,8 +193,8 @@ def test_change_pairs_successive_visits_in_one_state(tmp_path):
 
 
 def test_long_searches_take_turns_and_find_the_same_winners(make_problem, monkeypatch):
-    problem, told = make_problem(), []
-    side_by_side = resampling.stability(problem, 5, 1, threads=2)
+    problem, told = replace(make_problem(), threads=2), []
+    side_by_side = resampling.stability(problem, 5)
     monkeypatch.setattr(resampling, "BRIEF", 0)
-    assert resampling.stability(problem, 5, 1, 2, lambda *done: told.append(done)) == side_by_side
+    assert resampling.stability(replace(problem, progress=lambda *done: told.append(done)), 5) == side_by_side
     assert told == [(done, 5) for done in range(1, 6)]

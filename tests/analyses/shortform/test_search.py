@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations
 from math import comb
@@ -13,7 +14,7 @@ from sklearn.metrics import explained_variance_score
 from pdscope.analyses.shortform import search as searching
 from pdscope.analyses.shortform.kernel import BINS
 from pdscope.analyses.shortform.moments import Moments
-from pdscope.analyses.shortform.search import Ranking, search
+from pdscope.analyses.shortform.search import search
 from pdscope.analyses.shortform.space import Quota, Space
 from pdscope.core.errors import InputError
 
@@ -93,7 +94,7 @@ def test_ties_histogram_and_ranks_equal_exact_arithmetic(seed):
     total, space = values.sum(axis=1), constrained(seed, 13, 4 + seed % 4)
     truth = {subset: exact_evs(values, total, subset) for subset in members(space)}
     assert space.size == len(truth)
-    narrower = space.barring(frozenset({1, 5}) - space.include)
+    narrower = replace(space, exclude=space.exclude | {1, 5} - space.include)
     if not narrower.size:
         with pytest.raises(InputError, match="No form of"):
             search(Moments.of(values, total), narrower)
@@ -136,24 +137,26 @@ def test_pruning_loses_nothing(seed, weights):
 @pytest.mark.parametrize("weights", ["sum", "free"])
 def test_pruning_skips_most_subsets(weights):
     values, space = ratings(1, 2000, 30, awkward=False), Space(30, 8)
-    enumerator = searching._Enumerator(Moments.of(values, values.sum(axis=1)), space, weights, 1, True, None)
+    moments = Moments.of(values, values.sum(axis=1))
+    enumerator = searching._Enumerator(moments, space, weights == "free", 1, True, None)
     enumerator.run(range(space.span))
     assert 0 < enumerator.workspaces[0].histogram.sum() < space.span / 10
 
 
 @pytest.mark.parametrize("weights", ["sum", "free"])
 @pytest.mark.parametrize("whole", [True, False])
-def test_threads_and_shards_change_nothing(monkeypatch, weights, whole):
+def test_threads_and_chunks_change_nothing(monkeypatch, weights, whole):
     monkeypatch.setattr(searching, "CHUNK_SECONDS", 1e-5)
     values = ratings(3, 50, 22) * (1 if whole else np.pi)
     moments, space = Moments.of(values, values.sum(axis=1)), Space(22, 7)
-    queries = search(moments, space.barring(frozenset({0, 3, 4})), weights=weights, keep=5)
+    queries = search(moments, replace(space, exclude=frozenset({0, 3, 4})), weights=weights, keep=5)
     common = {"weights": weights, "keep": 2000, "distribution": True, "queries": queries}
     one = search(moments, space, threads=1, **common)
     others = [search(moments, space, threads=threads, **common) for threads in (2, 5)]
+    monkeypatch.setattr(searching, "CHUNK_SECONDS", 0)
     for count in (2, 7, 61):
-        shards = [search(moments, space, shard=(index, count), **common) for index in range(count)]
-        others.append(Ranking.merged(shards, 2000))
+        monkeypatch.setattr(searching, "MOST_CHUNKS", count)
+        others.append(search(moments, space, **common))
     for other in others:
         assert same(one, other)
         assert np.array_equal(one.distribution.counts, other.distribution.counts)
@@ -230,6 +233,7 @@ def test_known_answer():
     assert free.scores[0] == pytest.approx(0.92528, abs=5e-6)
 
 
+@pytest.mark.optional
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 def test_free_weights_equal_leaps():
     values = ratings(5, 400, 28, awkward=False)

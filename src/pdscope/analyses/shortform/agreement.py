@@ -3,18 +3,13 @@
 from typing import Any
 
 import numpy as np
-from scipy import stats
+import scipy  # its `stats` takes as long to import as a search, and is loaded on first use
 
 from pdscope.analyses.shortform.results import Fit
-from pdscope.analyses.shortform.settings import SearchOptions
 from pdscope.evaluation.agreement import weighted_spearman
 from pdscope.evaluation.bootstrap import BayesianBootstrap, finite_or_none
 from pdscope.scales.dataset import Dataset
 from pdscope.scales.visits import visit_order
-
-
-def bootstrap_of(participants: np.ndarray, options: SearchOptions) -> BayesianBootstrap:
-    return BayesianBootstrap(participants, options.draws, options.seed)
 
 
 def moment_metrics(
@@ -41,17 +36,17 @@ def agreement(actual: np.ndarray, estimate: np.ndarray, bootstrap: BayesianBoots
     metrics = moment_metrics(actual, estimate, bootstrap)
     metrics["spearman"] = weighted_spearman(actual.round(9), estimate.round(9), bootstrap.row_weights())
     error = actual - estimate
-    reach = 1.96 * error.std(ddof=1)
+    half_width = 1.96 * error.std(ddof=1)
     varied = np.ptp(actual) > 0 and np.ptp(estimate) > 0
     estimates: dict[str, Any] = {name: bootstrap.estimate(draws) for name, draws in metrics.items()}
     return Fit(
         **estimates,
         rows=len(actual),
         participants=bootstrap.participants,
-        limits=(error.mean() - reach, error.mean() + reach),
+        limits=(error.mean() - half_width, error.mean() + half_width),
         # As in the paper, these take rows as independent.
-        pearson_p=finite_or_none(stats.pearsonr(actual, estimate).pvalue) if varied else None,
-        spearman_p=finite_or_none(stats.spearmanr(actual, estimate).pvalue) if varied else None,
+        pearson_p=finite_or_none(scipy.stats.pearsonr(actual, estimate).pvalue) if varied else None,
+        spearman_p=finite_or_none(scipy.stats.spearmanr(actual, estimate).pvalue) if varied else None,
     )
 
 
@@ -63,10 +58,9 @@ def successive_visits(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
     facts, people = data.visits[data.used], data.people()
     undated = np.bincount(people, np.isnan(facts.month)) > 0
     month = np.where(undated[people], 0, facts.month)
-    rows = sorted(
-        range(len(people)), key=lambda r: (people[r], facts.state[r], month[r], visit_order(facts.visit[r]))
-    )
-    earlier, later = np.array(rows[:-1], int), np.array(rows[1:], int)
+    keys = list(zip(people, facts.state, month, map(visit_order, facts.visit), strict=True))
+    rows = np.array(sorted(range(len(keys)), key=keys.__getitem__), int)
+    earlier, later = rows[:-1], rows[1:]
     paired = (people[earlier] == people[later]) & (facts.state[earlier] == facts.state[later])
     paired &= (facts.visit[earlier] != facts.visit[later]) | (facts.visit[later] == "")
     return earlier[paired], later[paired]

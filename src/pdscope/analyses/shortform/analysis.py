@@ -1,20 +1,20 @@
 """The whole study of a short form: everything in Morinan et al. 2022, and what that paper leaves open."""
 
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from pdscope.analyses.shortform import resampling, spearman
-from pdscope.analyses.shortform.agreement import agreement, bootstrap_of, successive_visits
+from pdscope.analyses.shortform.agreement import agreement, successive_visits
 from pdscope.analyses.shortform.descriptives import compare_datasets, describe_dataset
 from pdscope.analyses.shortform.forms import PUBLISHED_REMOTE, Form
 from pdscope.analyses.shortform.problem import FEWEST_ROWS, SearchProblem
-from pdscope.analyses.shortform.results import CurvePoint, Fit, FormEvaluation, Json, ShortFormResults
+from pdscope.analyses.shortform.results import Fit, FormEvaluation, Json, ShortFormResults
 from pdscope.analyses.shortform.search import Ranking
 from pdscope.analyses.shortform.settings import AnalysisOptions, SearchOptions
 from pdscope.analyses.shortform.summary import summarise
-from pdscope.core.progress import Progress
 from pdscope.core.threads import one_blas_thread
 from pdscope.scales.dataset import Dataset
 from pdscope.scales.items import ITEMS
@@ -26,25 +26,22 @@ GENERATED = "Fitted to generated data. It describes no real patient, and must no
 class ShortFormAnalysis(NamedTuple):
     results: ShortFormResults
     # For the figures, a row for each `kind` of form and each assessment in a `dataset`: `total`, `score`,
-    # `estimate`, and `total_change` and `estimate_change` since the participant's last visit.
+    # `estimate`; and if it ends a `pair` of successive visits, `total_change` and `estimate_change`.
     predictions: pd.DataFrame
 
 
 @one_blas_thread()
 def analyse(
-    problem: SearchProblem,
-    validation: Dataset | None,
-    options: AnalysisOptions,
-    generated: bool = False,
-    threads: int | None = None,
-    progress: Progress | None = None,
+    problem: SearchProblem, validation: Dataset | None, options: AnalysisOptions, generated: bool = False
 ) -> ShortFormAnalysis:
     """Search, cross-validate the search, and evaluate the best and the published forms in each data set."""
     training = problem.data
     sets = {"training": training} | ({} if validation is None else {"validation": validation})
-    rankings = problem.rankings(options, BUDGET_S, threads, progress)
-    held_out = resampling.nested_cv(problem, options, threads, progress)
-    curves = resampling.length_curve(problem, options.curve_length, threads, progress)
+    rankings = problem.rankings(BUDGET_S)
+    held_out = resampling.nested_cv(problem)
+    curve = resampling.length_curve(problem, options.curve_length)
+    for point in chain(*curve.values()):
+        point.validation_evs = validation and problem.form(point.items).explained_variance(validation)
     forms = resampling.best_forms(problem, rankings, held_out)
     if generated:
         forms = {kind: form.model_copy(update={"note": GENERATED}) for kind, form in forms.items()}
@@ -52,26 +49,20 @@ def analyse(
     if "remote" in published and training.total_items == list(ITEMS):
         published["remote_with_its_line"] = PUBLISHED_REMOTE
 
-    results = ShortFormResults.extending(
-        summarise(problem, rankings, options, intervals=True),
-        version=1,
-        generated=generated,
-        data={name: describe_dataset(data, options) for name, data in sets.items()},
-        comparison={} if validation is None else compare_datasets(training, validation, options),
-        forms={
-            kind: _evaluate(form, problem, sets, held_out.get(kind), options) for kind, form in forms.items()
-        },
-        published={
-            kind: FormEvaluation(form=form, **_fits(form, sets, options)) for kind, form in published.items()
-        },
-        spread=_histograms(problem, rankings["any_item"], options, threads),
-        curve={
-            kind: [_curve_point(*point, validation) for point in points] for kind, points in curves.items()
-        },
-    )
+    fields = summarise(problem, rankings, intervals=True) | {
+        "version": 1,
+        "generated": generated,
+        "data": {name: describe_dataset(data, options) for name, data in sets.items()},
+        "comparison": {} if validation is None else compare_datasets(training, validation, options),
+        "forms": {kind: _evaluate(form, problem, sets, held_out.get(kind)) for kind, form in forms.items()},
+        "published": {kind: _fits(form, sets, options) for kind, form in published.items()},
+        "spread": _histograms(problem, rankings["any_item"], options),
+        "curve": curve,
+    }
+    results = ShortFormResults(**fields)
     if "remote" in forms:
         first, second = (form.score(training.used_values(form.items)) for form in forms.values())
-        between = agreement(first, second, bootstrap_of(training.people(), options))
+        between = agreement(first, second, options.bootstrap(training.people()))
         results.between_forms = between.model_dump(include={"pearson", "spearman", "pearson_p", "spearman_p"})
     predictions = [
         _predictions(form, data).assign(kind=kind, dataset=name)
@@ -81,29 +72,29 @@ def analyse(
     return ShortFormAnalysis(results, pd.concat(predictions, ignore_index=True))
 
 
-def _fits(form: Form, sets: dict[str, Dataset], options: SearchOptions) -> dict[str, Any]:
-    return {
-        name: agreement(data.used_total(), form.predict(data), bootstrap_of(data.people(), options))
+def _fits(form: Form, sets: dict[str, Dataset], options: SearchOptions) -> FormEvaluation:
+    fits: Json = {
+        name: agreement(data.used_total(), form.predict(data), options.bootstrap(data.people()))
         for name, data in sets.items()
     }
+    return FormEvaluation(form=form, **fits)
 
 
 def _evaluate(
-    form: Form,
-    problem: SearchProblem,
-    sets: dict[str, Dataset],
-    held_out: resampling.OutOfFold | None,
-    options: SearchOptions,
+    form: Form, problem: SearchProblem, sets: dict[str, Dataset], held_out: resampling.OutOfFold | None
 ) -> FormEvaluation:
-    fits = _fits(form, sets, options)
-    if (data := sets.get("validation")) and form.interval:
+    """Its fits, with the coverage of its prediction intervals and the agreement of its changes."""
+    found = _fits(form, sets, problem.options)
+    if found.validation and form.interval:
+        data = sets["validation"]
         total, (lower, upper) = data.used_total(), form.interval.around(form.predict(data))
-        fits["validation"].coverage = float(np.mean((lower <= total) & (total <= upper)))
-    change = {name: _change(form.predict(data), data, options) for name, data in sets.items()}
+        found.validation.coverage = float(np.mean((lower <= total) & (total <= upper)))
+    change = {name: _change(form.predict(data), data, problem.options) for name, data in sets.items()}
     if held_out is not None:
-        fits["nested"] = held_out.fit(problem, options)
-        change["nested"] = _change(held_out.estimate, problem.data, options)
-    return FormEvaluation(form=form, change={name: fit for name, fit in change.items() if fit}, **fits)
+        found.nested = held_out.fit(problem)
+        change["nested"] = _change(held_out.estimate, problem.data, problem.options)
+    found.change = {name: fit for name, fit in change.items() if fit}
+    return found
 
 
 def _change(estimate: np.ndarray, data: Dataset, options: SearchOptions) -> Fit | None:
@@ -113,37 +104,31 @@ def _change(estimate: np.ndarray, data: Dataset, options: SearchOptions) -> Fit 
         return None
     actual, estimated = total[later] - total[earlier], estimate[later] - estimate[earlier]
     large = np.abs(actual) >= max(actual.std(), 1e-9)
-    return Fit.extending(
-        agreement(actual, estimated, bootstrap_of(data.people()[later], options)),
-        large_change=actual.std(),
-        same_direction=np.mean(actual[large] * estimated[large].round(9) > 0) if large.any() else None,
-    )
+    fit = agreement(actual, estimated, options.bootstrap(data.people()[later]))
+    fit.large_change = float(actual.std())
+    fit.same_direction = np.mean(actual[large] * estimated[large].round(9) > 0) if large.any() else None
+    return fit
 
 
 def _predictions(form: Form, data: Dataset) -> pd.DataFrame:
     rows = pd.DataFrame({"total": data.used_total(), "estimate": form.predict(data)})
     earlier, later = successive_visits(data)
-    change = (rows.loc[later] - rows.loc[earlier].to_numpy()).add_suffix("_change")
+    change = (
+        (rows.loc[later] - rows.loc[earlier].to_numpy()).add_suffix("_change").assign(pair=range(len(later)))
+    )
     return rows.join(change).assign(score=form.score(data.used_values(form.items)))
 
 
-def _curve_point(form: Form, evs: float, validation: Dataset | None) -> CurvePoint:
-    validation_evs = None if validation is None else form.explained_variance(validation)
-    return CurvePoint(length=len(form.items), items=form.items, evs=evs, validation_evs=validation_evs)
-
-
-def _histograms(
-    problem: SearchProblem, ranking: Ranking, options: AnalysisOptions, threads: int | None
-) -> dict[str, Json]:
+def _histograms(problem: SearchProblem, ranking: Ranking, options: AnalysisOptions) -> dict[str, Json]:
     """Each metric's distribution over subsets."""
     rho = spearman.Spearman(problem)
     best = ranking.subsets[: rho.affordable(len(ranking.subsets))]
-    of_best = rho.of(best, threads)
+    of_best = rho.of(best)
     highest = {"items": problem.names(best[of_best.argmax()]), "evs_rank": int(of_best.argmax()) + 1}
-    found = {"spearman_best": spearman.distribution(of_best).histogram() | highest}
+    found = {"spearman_best": spearman.histogram(spearman.bin_counts(of_best)) | highest}
     size = rho.affordable(options.spearman_sample)
-    if len(sample := spearman.uniform_sample(problem.spaces["any_item"], size, options.seed)):
-        found["spearman_sample"] = spearman.distribution(rho.of(sample, threads)).histogram()
+    if len(sample := spearman.uniform_sample(problem.space, size, options.seed)):
+        found["spearman_sample"] = spearman.histogram(spearman.bin_counts(rho.of(sample)))
     if ranking.distribution is not None:
         found |= {"evs": ranking.distribution.histogram(), "pearson": ranking.distribution.root().histogram()}
     return found

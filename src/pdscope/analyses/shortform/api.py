@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from pdscope.analyses.shortform import resampling
 from pdscope.analyses.shortform.forms import Form
 from pdscope.analyses.shortform.problem import SearchProblem
-from pdscope.analyses.shortform.results import CurvePoint, SearchResult
+from pdscope.analyses.shortform.results import SearchResult
 from pdscope.analyses.shortform.settings import CommandOptions
 from pdscope.analyses.shortform.summary import summarise
 from pdscope.core.errors import InputError
@@ -72,7 +72,7 @@ def search_short_form(
         source = load_dataset(source, chosen)
     elif reading := chosen.model_fields_set & set(TableOptions.model_fields):
         raise InputError(f"{min(reading)}: the ratings are already loaded, so give this to load_ratings")
-    problem = SearchProblem(source, chosen)
+    problem = SearchProblem(source, chosen, chosen.threads, progress)
     if warn:
         for warning in problem.warnings():
             warn(warning)
@@ -80,34 +80,27 @@ def search_short_form(
     _require_savable(problem, paths)
     resampling.require_feasible_curve(problem, chosen.curve)
 
-    extras: dict[str, Any] = {}
-    run: dict[str, Any] = {"threads": chosen.threads, "progress": progress}
     with one_blas_thread():
-        rankings = problem.rankings(chosen, BUDGET_S, **run)
-        summary = summarise(problem, rankings, chosen, intervals=validate)
-        held_out = resampling.nested_cv(problem, chosen, **run) if validate or paths else {}
+        rankings = problem.rankings(BUDGET_S)
+        held_out = resampling.nested_cv(problem) if validate or paths else {}
         forms = resampling.best_forms(problem, rankings, held_out)
+        result = SearchResult(**summarise(problem, rankings, intervals=validate), forms=forms)
         if validate:
-            extras["nested"] = {kind: found.fit(problem, chosen) for kind, found in held_out.items()}
+            result.nested = {kind: found.fit(problem) for kind, found in held_out.items()}
         if chosen.curve:
-            extras["curve"] = {
-                kind: [CurvePoint(length=len(form.items), items=form.items, evs=evs) for form, evs in points]
-                for kind, points in resampling.length_curve(problem, chosen.curve, **run).items()
-            }
+            result.curve = resampling.length_curve(problem, chosen.curve)
     for kind, path in paths.items():
         forms[kind].save(path)
-    return SearchResult.extending(summary, forms=forms, **extras)
+    return result
 
 
 def _require_savable(problem: SearchProblem, paths: dict[str, Path]) -> None:
     if "remote" in paths and "remote" not in problem.spaces:
-        raise InputError(
-            "There is no remote form to save: it needs the MDS-UPDRS, and constraints that allow one."
-        )
+        reason = "it needs the MDS-UPDRS, and constraints that allow one"
+        raise InputError(f"There is no remote form to save: {reason}.")
     for path in filter(Path.exists, paths.values()):
         try:
             Form.load(path)
         except InputError:
-            raise InputError(
-                f"{path} exists and is not a short form, so it is left as it is. Choose another path."
-            ) from None
+            message = f"{path} exists and is not a short form, so it is left as it is. Choose another path."
+            raise InputError(message) from None

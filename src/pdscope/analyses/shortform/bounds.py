@@ -26,20 +26,19 @@ def initial_cutoff(moments: Moments, space: Space, free: bool, keep: int) -> flo
     """A score that `keep` subsets reach, found by local search over swaps; 0 if too few were met."""
     candidates = np.array(space.candidates)
     chosen = candidates[np.argsort(-moments.explained(candidates[:, None], False))[: space.choose]]
-    height, cutoff = -np.inf, 0.0
+    best, cutoff = -np.inf, 0.0
     while True:
         others = np.setdiff1d(candidates, chosen)
-        swaps = np.tile(
-            np.concatenate([chosen, space.forced]).astype(int), (space.choose * len(others) + 1, 1)
-        )
+        subset = np.concatenate([chosen, space.forced]).astype(int)
+        swaps = np.tile(subset, (space.choose * len(others) + 1, 1))
         swap = np.arange(len(swaps) - 1)
         swaps[swap, swap % space.choose] = others[swap // space.choose]
         scores = moments.explained(swaps, free) - 2 * space.quota_misses(swaps)
         if len(scores) >= keep:
             cutoff = max(cutoff, np.sort(scores)[-keep] - SLACK)
-        if scores.max() <= height + SLACK:
+        if scores.max() <= best + SLACK:
             return cutoff
-        height, chosen = scores.max(), swaps[scores.argmax(), : space.choose]
+        best, chosen = scores.max(), swaps[scores.argmax(), : space.choose]
 
 
 def sum_bound(sums: SumState, cutoff: float) -> Bound:

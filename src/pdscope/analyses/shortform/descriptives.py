@@ -5,7 +5,6 @@ from dataclasses import asdict
 import numpy as np
 from scipy import stats
 
-from pdscope.analyses.shortform.agreement import bootstrap_of
 from pdscope.analyses.shortform.results import Json
 from pdscope.analyses.shortform.settings import SearchOptions
 from pdscope.evaluation.bootstrap import BayesianBootstrap, finite_or_none
@@ -14,18 +13,17 @@ from pdscope.scales.dataset import Dataset
 
 def describe_dataset(data: Dataset, options: SearchOptions) -> Json:
     """Where the rows went, and whether those dropped as incomplete differ from those kept."""
-    facts, bootstrap = data.visits[data.eligible], bootstrap_of(data.people(data.eligible), options)
+    facts, bootstrap = data.visits[data.eligible], options.bootstrap(data.people(data.eligible))
+    measures = {"Age": facts.age} | _sex(facts.sex)
     return {
         "rows_read": len(data.used),
         "rows_used": int(data.used.sum()),
-        "participants": int(data.people().max()) + 1,
+        "participants": data.participants,
         "has_ids": any(facts.participant),
         "dropped": data.dropped(),
         "warnings": data.warnings,
         "item_means": dict(zip(data.items, data.used_values(data.items).mean(axis=0).tolist(), strict=True)),
-        "kept_and_dropped": contrasts(
-            {"Age": facts.age} | _sex(facts.sex), ~data.used[data.eligible], bootstrap
-        ),
+        "kept_and_dropped": contrasts(measures, ~data.used[data.eligible], bootstrap),
     }
 
 
@@ -35,10 +33,10 @@ def compare_datasets(training: Dataset, validation: Dataset, options: SearchOpti
     def both(fact: str) -> np.ndarray:
         return np.concatenate([getattr(data.visits, fact)[data.used] for data in (training, validation)])
 
-    people = np.concatenate([training.people(), validation.people() + training.people().max() + 1])
+    people = np.concatenate([training.people(), validation.people() + training.participants])
     total = np.concatenate([training.used_total(), validation.used_total()])
     measures = {"Total": total, "Hoehn and Yahr stage": both("stage"), "Age": both("age")} | _sex(both("sex"))
-    return contrasts(measures, np.arange(len(people)) >= training.used.sum(), bootstrap_of(people, options))
+    return contrasts(measures, np.arange(len(people)) >= training.used.sum(), options.bootstrap(people))
 
 
 def contrasts(measures: dict[str, np.ndarray], second: np.ndarray, bootstrap: BayesianBootstrap) -> Json:

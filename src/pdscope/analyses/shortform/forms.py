@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
+import scipy
 from pydantic import Field, ValidationError, model_validator
 
 from pdscope.core.errors import InputError
@@ -33,9 +34,7 @@ class PredictionInterval(Strict):
         """From out-of-fold estimates: a conformal interval, or with few rows a t interval."""
         error, tail = actual - estimate, (1 - COVERAGE) / 2
         if len(error) < ENOUGH_FOR_QUANTILES or not np.ptp(estimate) or not error.any():
-            from scipy import stats
-
-            half = stats.t.isf(tail, people - 1) * np.sqrt(np.mean(error**2) * (1 + 1 / people))
+            half = scipy.stats.t.isf(tail, people - 1) * np.sqrt(np.mean(error**2) * (1 + 1 / people))
             return cls(lower=-half, upper=half)
         ends, size = (estimate.min(), estimate.max()), np.abs(error)
         spread = np.maximum(np.polyval(np.polyfit(estimate, size, 1), ends), size.mean() / 4)
@@ -78,18 +77,15 @@ class Form(Strict):
         if name == "remote":
             return PUBLISHED_REMOTE
         if not Path(name).is_file():
-            raise InputError(
-                f"{name}: no such form. Give `remote`, the published form, or a saved form's path."
-            )
+            advice = "Give `remote`, the published form, or a saved form's path."
+            raise InputError(f"{name}: no such form. {advice}")
         try:
             return cls.model_validate_json(Path(name).read_bytes().removeprefix(BOM_UTF8))
         except ValidationError as invalid:
             error = invalid.errors()[0]
-            fault = "it is not JSON" if error["type"] == "json_invalid" else explain(error)[:200]
-            where = "".join(f"{field}: " for field in error["loc"])
-            raise InputError(
-                f"{name} is not a short form that this version can read: {where}{fault}"
-            ) from None
+        fault = "it is not JSON" if error["type"] == "json_invalid" else explain(error)[:200]
+        where = "".join(f"{field}: " for field in error["loc"])
+        raise InputError(f"{name} is not a short form that this version can read: {where}{fault}")
 
     def save(self, path: Path | str) -> None:
         write_text(path, self.model_dump_json(indent=1))

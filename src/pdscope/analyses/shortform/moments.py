@@ -74,10 +74,8 @@ class Moments:
         residual, forced = self.correlations([*space.forced, *order]), len(space.forced)
         for item in range(forced):
             residual = partial_out(residual, item)
-        return RegressionState(
-            residual=np.tile(residual[forced:, forced:], (tree.depth + 1, 1, 1)),
-            scores=np.empty(len(tree.suffix_quota)),
-        )
+        at_each_depth = np.tile(residual[forced:, forced:], (tree.depth + 1, 1, 1))
+        return RegressionState(at_each_depth, scores=np.empty(len(tree.suffix_quota)))
 
     def correlations(self, items: list[int]) -> np.ndarray:
         matrix = self.matrix[np.ix_([*items, -1], [*items, -1])]
@@ -97,9 +95,8 @@ def build_tree(space: Space, order: np.ndarray, longest_tail: int) -> SubsetTree
         enough -= max(quota.least - forced, 0) << 8 * byte
         excess += LONGEST - min(quota.most - forced, LONGEST) << 8 * byte
     suffix_quota = item_quota[_suffixes(n, tail)].sum(axis=0)
-    return SubsetTree(
-        n, space.choose - tail, tail, binomials(n, space.choose), item_quota, suffix_quota, enough, excess
-    )
+    depth, binomial = space.choose - tail, binomials(n, space.choose)
+    return SubsetTree(n, depth, tail, binomial, item_quota, suffix_quota, enough, excess)
 
 
 @lru_cache(maxsize=8)

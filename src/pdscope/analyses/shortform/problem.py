@@ -1,15 +1,16 @@
 """A data set and a user's constraints, made into the arrays and spaces that searches take."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from pdscope.analyses.shortform.forms import Form, fit_line
 from pdscope.analyses.shortform.moments import Moments
 from pdscope.analyses.shortform.search import Ranking, core_seconds, require_feasible, search
-from pdscope.analyses.shortform.settings import Constraints, SearchOptions
+from pdscope.analyses.shortform.settings import SearchOptions
 from pdscope.analyses.shortform.space import Quota, Space
 from pdscope.core.errors import InputError
 from pdscope.core.progress import Progress
@@ -23,20 +24,20 @@ ROWS_PER_ITEM = 10  # with fewer, the best subset is largely luck
 
 @dataclass(frozen=True)
 class SearchProblem:
-    """Raises InputError unless the search is possible."""
+    """A search, with the threads that it runs on. Raises InputError unless it is possible."""
 
     data: Dataset
-    constraints: Constraints
+    options: SearchOptions
+    threads: int | None = None
+    progress: Progress | None = None
 
     def __post_init__(self) -> None:
         require_rows(self.data)
-        if self.constraints.length > len(self.data.items):
-            raise InputError(
-                f"A form of {self.constraints.length} cannot be chosen from {len(self.data.items)} items."
-            )
-        if both := self.spaces["any_item"].include & self.spaces["any_item"].exclude:
+        if (length := self.options.length) > len(self.data.items):
+            raise InputError(f"A form of {length} cannot be chosen from {len(self.data.items)} items.")
+        if both := self.space.include & self.space.exclude:
             raise InputError(f"{', '.join(self.names(sorted(both)))} cannot be both included and excluded.")
-        require_feasible(self.spaces["any_item"], self.constraints.weights)
+        require_feasible(self.space, self.options.weights)
         _ = self.moments
 
     @cached_property
@@ -53,23 +54,28 @@ class SearchProblem:
 
     @property
     def free(self) -> bool:
-        return self.constraints.weights == "free"
+        return self.options.weights == "free"
+
+    @property
+    def space(self) -> Space:
+        return self.spaces["any_item"]
+
+    @property
+    def core_seconds(self) -> float:
+        return core_seconds(self.space, self.options.weights)
 
     @cached_property
     def spaces(self) -> dict[str, Space]:
-        """`any_item`, and `remote` where the scale has such a rule and the constraints allow it."""
-        return self.spaces_of_length(self.constraints.length)
+        return self.spaces_of_length(self.options.length)
 
     def spaces_of_length(self, length: int) -> dict[str, Space]:
-        given = self.constraints
-        quotas = tuple(
-            Quota(self._indices(group.split(","), "quota"), *n) for group, n in given.quotas.items()
-        )
+        """`any_item`, and `remote` where the scale has such a rule and the constraints allow it."""
+        given, items = self.options, self.data.items
+        quotas = [Quota(self._indices(group.split(","), "quota"), *n) for group, n in given.quotas.items()]
         forced, barred = self._indices(given.include, "include"), self._indices(given.exclude, "exclude")
-        any_item = Space(len(self.data.items), length, forced, barred, quotas)
-        remote = any_item.barring(
-            frozenset(at for at, item in enumerate(self.data.items) if item in scale.IN_PERSON)
-        )
+        any_item = Space(len(items), length, forced, barred, tuple(quotas))
+        in_person = {at for at, item in enumerate(items) if item in scale.IN_PERSON}
+        remote = replace(any_item, exclude=barred | in_person)
         return {"any_item": any_item} | ({"remote": remote} if self.data.mds_updrs and remote.size else {})
 
     def warnings(self) -> list[str]:
@@ -78,38 +84,35 @@ class SearchProblem:
             warnings.append(
                 "No remote form meets the constraints, since it cannot hold items rated in person."
             )
-        if len(self.total) < ROWS_PER_ITEM * self.constraints.length:
+        if len(self.total) < ROWS_PER_ITEM * self.options.length:
             warnings.append(
                 f"With only {len(self.total)} rows, the best of so many subsets fits them far better than it "
                 "will fit new ones. Go by the nested estimate, which the report and --validate give."
             )
         return warnings
 
-    def rankings(
-        self,
-        options: SearchOptions,
-        budget_s: float,
-        threads: int | None = None,
-        progress: Progress | None = None,
-    ) -> dict[str, Ranking]:
+    def search(self, space: Space, **how: Any) -> Ranking:
+        weights = self.options.weights
+        return search(self.moments, space, weights, threads=self.threads, progress=self.progress, **how)
+
+    def rankings(self, budget_s: float) -> dict[str, Ranking]:
         """The ranking in each space. Every subset is scored if one core can do so in `budget_s` seconds."""
-        space, weights = self.spaces["any_item"], self.constraints.weights
-        find = partial(search, self.moments, weights=weights, threads=threads, progress=progress)
-        remote = find(self.spaces["remote"], keep=options.top) if "remote" in self.spaces else None
-        every = core_seconds(space, weights) <= budget_s
-        keep = max(options.keep, options.top) if every else options.top
-        any_item = find(space, keep=keep, distribution=every, queries=remote)
+        top, every = self.options.top, self.core_seconds <= budget_s
+        remote = self.search(self.spaces["remote"], keep=top) if "remote" in self.spaces else None
+        keep = max(self.options.keep, top) if every else top
+        any_item = self.search(self.space, keep=keep, distribution=every, queries=remote)
         return {"any_item": any_item} | ({"remote": remote} if remote else {})
 
-    def form(self, subset: Sequence[int] | np.ndarray, rows: np.ndarray | slice = slice(None)) -> Form:
-        """These items, with their line fitted on these rows."""
-        coefficients, intercept = fit_line(self.values[:, subset][rows], self.total[rows], self.free)
+    def form(self, items: list[str], rows: np.ndarray | slice = slice(None), plain: bool = False) -> Form:
+        """These items, with their line fitted on these rows. A `plain` form is a sum in any search."""
+        free, subset = self.free and not plain, list(map(self.data.items.index, items))
+        coefficients, intercept = fit_line(self.values[:, subset][rows], self.total[rows], free)
         return Form(
             mds_updrs=self.data.mds_updrs,
-            items=self.names(subset),
+            items=items,
             total_items=self.data.total_items,
-            weights=coefficients.tolist() if self.free else None,
-            slope=1.0 if self.free else coefficients[0],
+            weights=coefficients.tolist() if free else None,
+            slope=1.0 if free else coefficients[0],
             intercept=intercept,
             missing=self.data.options.missing,
             range=self.data.options.range,
@@ -117,13 +120,10 @@ class SearchProblem:
 
     def published(self) -> dict[str, Form]:
         """The paper's subsets as plain sums, with lines fitted here, where the data has their items."""
-        if not self.data.mds_updrs:
-            return {}
-        plain = replace(self, constraints=self.constraints.model_copy(update={"weights": "sum"}))
         return {
-            kind: plain.form([self.data.items.index(item) for item in items])
+            kind: self.form(list(items), plain=True)
             for kind, items in scale.PUBLISHED_ITEMS.items()
-            if set(items) <= set(self.data.items)
+            if self.data.mds_updrs and set(items) <= set(self.data.items)
         }
 
     def names(self, subset: Iterable[int]) -> list[str]:

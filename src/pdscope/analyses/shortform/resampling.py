@@ -2,27 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
+from pdscope.analyses.shortform.agreement import agreement
 from pdscope.analyses.shortform.forms import Form, PredictionInterval
 from pdscope.analyses.shortform.moments import Moments
 from pdscope.analyses.shortform.problem import SearchProblem
-from pdscope.analyses.shortform.results import Fit
-from pdscope.analyses.shortform.search import (
-    Ranking,
-    core_seconds,
-    duration,
-    in_threads,
-    require_feasible,
-    search,
-)
-from pdscope.analyses.shortform.settings import SearchOptions
+from pdscope.analyses.shortform.results import CurvePoint, Fit, Json
+from pdscope.analyses.shortform.search import Ranking, duration, in_threads, require_feasible, search
 from pdscope.core.errors import InputError
-from pdscope.core.progress import Progress
 from pdscope.core.threads import one_blas_thread
 
 FEWEST_PEOPLE = 3
@@ -30,43 +20,35 @@ BRIEF = 3  # seconds of one core for a search that an interruption may wait for
 MOST_REPEATED_HOURS = 240  # before pruning, which on questionnaires saves nine tenths or more
 
 
-@dataclass(frozen=True)
-class OutOfFold:
+class OutOfFold(NamedTuple):
     """Each row's estimate, from a form that was chosen and fitted without that row's participant."""
 
     estimate: np.ndarray
-    forms: list[Form]  # one for each fold
+    fold_items: list[list[str]]  # the form that each fold chose
 
-    def fit(self, problem: SearchProblem, options: SearchOptions) -> Fit:
-        from pdscope.analyses.shortform.agreement import agreement, bootstrap_of  # slow to import
-
-        fit = agreement(problem.total, self.estimate, bootstrap_of(problem.data.people(), options))
-        return Fit.extending(fit, fold_items=[form.items for form in self.forms])
+    def fit(self, problem: SearchProblem) -> Fit:
+        fit = agreement(problem.total, self.estimate, problem.options.bootstrap(problem.data.people()))
+        return fit.model_copy(update={"fold_items": self.fold_items})
 
 
-def nested_cv(
-    problem: SearchProblem,
-    options: SearchOptions,
-    threads: int | None = None,
-    progress: Progress | None = None,
-) -> dict[str, OutOfFold]:
+def nested_cv(problem: SearchProblem) -> dict[str, OutOfFold]:
     """Repeat the search and the fit in grouped k-fold cross-validation. Empty with too few participants."""
     from sklearn.model_selection import GroupKFold
 
-    people = problem.data.people()
-    if people.max() + 1 < FEWEST_PEOPLE:
+    people, count, options = problem.data.people(), problem.data.participants, problem.options
+    if count < FEWEST_PEOPLE:
         return {}
-    folds = GroupKFold(min(options.folds, people.max() + 1), shuffle=True, random_state=options.seed)
+    folds = GroupKFold(min(options.folds, count), shuffle=True, random_state=options.seed)
     held_out = [np.isin(np.arange(len(people)), rows) for _, rows in folds.split(people, groups=people)]
     if not all(np.ptp(problem.total[~rows]) for rows in held_out):
         return {}
     results = {kind: OutOfFold(np.empty(len(people)), []) for kind in problem.spaces}
-    winners = _best_subsets(problem, lambda fold: ~held_out[fold], len(held_out), threads, progress)
+    winners = _best_subsets(problem, lambda fold: ~held_out[fold], len(held_out))
     for rows, subsets in zip(held_out, winners, strict=True):
         for kind, subset in subsets.items():
-            form = problem.form(subset, ~rows)
+            form = problem.form(problem.names(subset), ~rows)
             results[kind].estimate[rows] = form.estimate(problem.values[rows][:, subset])
-            results[kind].forms.append(form)
+            results[kind].fold_items.append(form.items)
     return results
 
 
@@ -74,32 +56,23 @@ def best_forms(
     problem: SearchProblem, rankings: dict[str, Ranking], held_out: dict[str, OutOfFold]
 ) -> dict[str, Form]:
     """The winner of each kind. Its prediction interval, from out-of-fold errors, allows for selection."""
-    forms = {kind: problem.form(ranking.subsets[0]) for kind, ranking in rankings.items()}
+    forms = {kind: problem.form(problem.names(ranking.subsets[0])) for kind, ranking in rankings.items()}
     for kind, found in held_out.items():
-        interval = PredictionInterval.of_errors(
-            found.estimate, problem.total, problem.data.people().max() + 1
-        )
+        interval = PredictionInterval.of_errors(found.estimate, problem.total, problem.data.participants)
         forms[kind] = forms[kind].model_copy(update={"interval": interval})
     return forms
 
 
 @one_blas_thread()
-def stability(
-    problem: SearchProblem,
-    samples: int,
-    seed: int,
-    threads: int | None = None,
-    progress: Progress | None = None,
-) -> dict[str, Any]:
+def stability(problem: SearchProblem, samples: int) -> Json:
     """How often each item, and each subset, wins when participants are drawn with replacement."""
-    people = problem.data.people()
-    count = people.max() + 1
+    people, count = problem.data.people(), problem.data.participants
 
     def resample(sample: int) -> np.ndarray:
-        drawn = np.random.default_rng([seed, sample]).integers(count, size=count)
+        drawn = np.random.default_rng([problem.options.seed, sample]).integers(count, size=count)
         return np.bincount(drawn, minlength=count)[people]
 
-    winners = [found for found in _best_subsets(problem, resample, samples, threads, progress) if found]
+    winners = [found for found in _best_subsets(problem, resample, samples) if found]
     summary = {}
     for kind in problem.spaces if winners else ():
         subsets = Counter(", ".join(problem.names(found[kind])) for found in winners)
@@ -111,64 +84,54 @@ def stability(
     return summary
 
 
-def length_curve(
-    problem: SearchProblem, longest: int, threads: int | None = None, progress: Progress | None = None
-) -> dict[str, list[tuple[Form, float]]]:
-    """The best form, and its explained variance, at each length that the constraints allow."""
+def length_curve(problem: SearchProblem, longest: int) -> dict[str, list[CurvePoint]]:
+    """The best form of each kind, at each length that the constraints allow."""
     require_feasible_curve(problem, longest)
-    find = partial(
-        search, problem.moments, weights=problem.constraints.weights, threads=threads, progress=progress
-    )
-    curve: dict[str, list[tuple[Form, float]]] = {kind: [] for kind in problem.spaces}
+    curve: dict[str, list[CurvePoint]] = {kind: [] for kind in problem.spaces}
     for length in range(1, longest + 1):
         for kind, space in problem.spaces_of_length(length).items():
             if space.size and kind in curve:
-                best = find(space)
-                curve[kind].append((problem.form(best.subsets[0]), float(best.scores[0])))
+                best = problem.search(space)
+                items = problem.names(best.subsets[0])
+                curve[kind].append(CurvePoint(length=length, items=items, evs=best.scores[0]))
     return curve
 
 
 def require_feasible_curve(problem: SearchProblem, longest: int) -> None:
     for length in range(1, longest + 1):
         if (space := problem.spaces_of_length(length)["any_item"]).size:
-            require_feasible(space, problem.constraints.weights)
+            require_feasible(space, problem.options.weights)
 
 
 def require_feasible_repeats(problem: SearchProblem, searches: int) -> None:
-    space = problem.spaces["any_item"]
-    if (hours := searches * core_seconds(space, problem.constraints.weights) / 3600) > MOST_REPEATED_HOURS:
+    if (hours := searches * problem.core_seconds / 3600) > MOST_REPEATED_HOURS:
         raise InputError(
-            f"Repeating a search of {space.span:,} subsets in {searches:,} folds and bootstrap samples could "
-            f"take one core {duration(hours)}. Lower bootstraps or folds, or shorten the form."
+            f"Repeating a search of {problem.space.span:,} subsets in {searches:,} folds and bootstrap "
+            f"samples could take one core {duration(hours)}. Lower bootstraps or folds, or shorten the form."
         )
 
 
 def _best_subsets(
-    problem: SearchProblem,
-    repeats_in: Callable[[int], np.ndarray],
-    samples: int,
-    threads: int | None,
-    progress: Progress | None,
+    problem: SearchProblem, repeats_in: Callable[[int], np.ndarray], samples: int
 ) -> Iterator[dict[str, np.ndarray]]:
     """The best subset of each kind in each sample of the rows; none where its totals are all equal."""
     # Brief searches run side by side. Long ones take turns on all threads, so that Ctrl-C stops them at once.
-    brief = core_seconds(problem.spaces["any_item"], problem.constraints.weights) < BRIEF
-    across, within = (threads, 1) if brief else (1, threads)
+    across, within = (problem.threads, 1) if problem.core_seconds < BRIEF else (1, problem.threads)
 
     def winners(sample: int) -> dict[str, np.ndarray]:
         repeats = repeats_in(sample)
         if not np.ptp(problem.total[repeats > 0]):
             return {}
         moments = Moments.of(problem.values, problem.total, repeats)
-        find = partial(search, moments, weights=problem.constraints.weights, threads=within)
-        best = find(problem.spaces["any_item"]).subsets[0]
-        return {
-            # The best of all subsets is also the best of any narrower space that holds it.
-            kind: find(space).subsets[0] if space.exclude & set(best.tolist()) else best
-            for kind, space in problem.spaces.items()
-        }
+        best: dict[str, np.ndarray] = {}
+        for kind, space in problem.spaces.items():
+            if best and space.exclude.isdisjoint(best["any_item"]):
+                best[kind] = best["any_item"]  # the best of all is the best of any space that holds it
+            else:
+                best[kind] = search(moments, space, problem.options.weights, threads=within).subsets[0]
+        return best
 
     for done, found in enumerate(in_threads(winners, range(samples), across), 1):
-        if progress:
-            progress(done, samples)
+        if problem.progress:
+            problem.progress(done, samples)
         yield found

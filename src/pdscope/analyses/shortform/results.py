@@ -4,7 +4,7 @@ A `kind` of form is `any_item`, or `remote` for one without the items that must 
 """
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BaseModel, Field, PlainSerializer
 
@@ -23,10 +23,6 @@ class Record(BaseModel, defer_build=True):
 
     def as_json(self) -> Json:
         return self.model_dump(exclude_unset=True)
-
-    @classmethod
-    def extending(cls, record: "Record", **more: Any) -> Self:
-        return cls(**{name: getattr(record, name) for name in record.model_fields_set} | more)
 
 
 class RankedForm(Record):

@@ -5,15 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from pdscope.analyses.shortform.forms import Form
+from pdscope.analyses.shortform.results import Json
 from pdscope.scales.dataset import EMPTY, REPEAT
 from pdscope.scales.items import ITEMS
 from pdscope.scales.load import load_dataset
 from pdscope.scales.options import TableOptions
 
 
-def score_visits(
-    source: Path, form: Form, options: TableOptions
-) -> tuple[list[dict[str, object]], list[str]]:
+def score_visits(source: Path, form: Form, options: TableOptions) -> tuple[list[Json], list[str]]:
     """A record for each visit in a table or folder, and warnings. Only the form's items need be there."""
     reading = {
         "items": tuple(form.items),
@@ -34,18 +33,11 @@ def score_visits(
     figures = {"score": form.score(values), "estimate": estimate, "lower": lower, "upper": upper}
     records = []
     for row in np.flatnonzero((data.cause != REPEAT) & (data.cause != EMPTY)):
+        record = {name: column.item(row) or None for name, column in facts.items()}
+        for name, column in figures.items():
+            record[name] = None if np.isnan(column[row]) else round(column.item(row), 4)
         lacking = [item for item, value in zip(form.items, values[row], strict=True) if np.isnan(value)]
-        records.append(
-            {name: column.item(row) or None for name, column in facts.items()}
-            | {
-                name: None if np.isnan(column[row]) else round(column.item(row), 4)
-                for name, column in figures.items()
-            }
-            | {"reason": f"missing {', '.join(lacking)}" if lacking else None}
-        )
-    repeats = [
-        f"Left out {count:,} rows: {cause}."
-        for cause, count in data.dropped().items()
-        if cause in (REPEAT, EMPTY)
-    ]
-    return records, [*data.warnings, *repeats, *form.notes()]
+        records.append(record | {"reason": f"missing {', '.join(lacking)}" if lacking else None})
+    repeats = {cause: count for cause, count in data.dropped().items() if cause in (REPEAT, EMPTY)}
+    left_out = [f"Left out {count:,} rows: {cause}." for cause, count in repeats.items()]
+    return records, [*data.warnings, *left_out, *form.notes()]

@@ -39,23 +39,6 @@ class Ranking:
     distribution: Distribution | None = None  # None where branches were pruned
     query_ranks: np.ndarray | None = None  # of the `queries` given to `search`
 
-    @classmethod
-    def merged(cls, shards: Sequence["Ranking"], keep: int) -> "Ranking":
-        """The ranking of a whole space from those of its shards."""
-        subsets, scores = (
-            np.concatenate([s.subsets for s in shards]),
-            np.concatenate([s.scores for s in shards]),
-        )
-        best = np.lexsort([*subsets.T[::-1], -scores])[:keep]
-        spreads = [s.distribution for s in shards if s.distribution is not None]
-        ahead = [s.query_ranks - 1 for s in shards if s.query_ranks is not None]
-        return cls(
-            subsets[best],
-            scores[best],
-            Distribution(np.sum([d.counts for d in spreads], axis=0), spreads[0].edges) if spreads else None,
-            1 + np.sum(ahead, axis=0) if ahead else None,
-        )
-
 
 def core_seconds(space: Space, weights: Weights) -> float:
     """Roughly how long one core takes to score every subset."""
@@ -85,29 +68,27 @@ def require_feasible(space: Space, weights: Weights) -> None:
 def search(
     moments: Moments,
     space: Space,
-    *,
     weights: Weights = "sum",
+    *,
     keep: int = 1,
     distribution: bool = False,
     queries: Ranking | None = None,
-    shard: tuple[int, int] = (0, 1),
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Ranking:
-    """Rank the `keep` best subsets of a space, or of one shard (index, count) of it.
+    """Rank the `keep` best subsets of a space.
 
     With `distribution` every subset is scored and counted. Without it, branches that provably hold none of
     the best are skipped. `queries` rank part of this space; their ranks in all of it are returned.
     """
     require_feasible(space, weights)
-    enumerator = _Enumerator(moments, space, weights, keep, not distribution, queries)
-    first, stop = space.shard(*shard)
+    enumerator = _Enumerator(moments, space, weights == "free", keep, not distribution, queries)
     step = int(SUBSETS_A_SECOND[weights] * CHUNK_SECONDS) * (1 if distribution else 10)
-    step = max(step, (stop - first) // MOST_CHUNKS)
-    chunks = [range(start, min(start + step, stop)) for start in range(first, stop, step)]
+    step = max(step, space.span // MOST_CHUNKS)
+    chunks = [range(start, min(start + step, space.span)) for start in range(0, space.span, step)]
     for chunk in in_threads(enumerator.run, chunks, threads):
         if progress:
-            progress(chunk.stop - first, stop - first)
+            progress(chunk.stop, space.span)
     return enumerator.ranking()
 
 
@@ -117,28 +98,18 @@ def in_threads(work: Callable[[Job], Done], jobs: Sequence[Job], threads: int | 
         threads = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     if threads == 1 or len(jobs) <= 1:
         yield from map(work, jobs)
-        return
-    pool = ThreadPoolExecutor(threads)
-    try:
-        yield from pool.map(work, jobs)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            yield from pool.map(work, jobs)
 
 
 class _Enumerator:
     """Runs the kernel from any number of threads, and keeps the best of what they report."""
 
     def __init__(
-        self,
-        moments: Moments,
-        space: Space,
-        weights: Weights,
-        keep: int,
-        prune: bool,
-        queries: Ranking | None,
+        self, moments: Moments, space: Space, free: bool, keep: int, prune: bool, queries: Ranking | None
     ) -> None:
         self.space, self.keep, self.prune, self.queries = space, keep, prune, queries
-        free = weights == "free"
         self.order = bounds.pruning_order(moments, space) if prune else np.array(space.candidates)
         self.tree = build_tree(space, self.order, longest_tail=2 if free or prune else 3)
         self.sums = None if free else moments.sums(space, self.order, self.tree)
@@ -206,9 +177,8 @@ class _Enumerator:
         self.workspaces.append(work)
         sums, free = self.sums, self.free
         if sums is not None:
-            sums = sums._replace(
-                **{f: getattr(sums, f).copy() for f in ("cov", "var", "item_var", "suffix_var")}
-            )
+            running = ("cov", "var", "item_var", "suffix_var")
+            sums = sums._replace(**{name: getattr(sums, name).copy() for name in running})
         if free is not None:
             free = free._replace(residual=free.residual.copy(), scores=free.scores.copy())
         return sums, free, work
@@ -227,9 +197,8 @@ class _Enumerator:
             self._count_ahead(self.queries.scores, scores, positions)
         # Counting by bin raises the cutoff for far less than sorting would.
         from_top = np.sum([work.reported for work in self.workspaces], axis=0)[::-1].cumsum()
-        self.cutoff = max(
-            self.cutoff, (BINS - int(np.searchsorted(from_top, self.keep))) / BINS - bounds.SLACK
-        )
+        last_bin = BINS - int(np.searchsorted(from_top, self.keep))
+        self.cutoff = max(self.cutoff, last_bin / BINS - bounds.SLACK)
         good = scores >= self.cutoff
         self.best.append((scores[good], positions[good]))
         if sum(len(batch) for batch, _ in self.best) >= self.keep + min(10 * self.keep, SPARE):
@@ -241,9 +210,8 @@ class _Enumerator:
         keys, tied = np.zeros(len(scores)), np.isin(scores, query_scores)
         keys[tied] = self._keys(positions[tied])
         # Complex numbers sort by one part and then the other, and a feasible search's keys fit a float.
-        first_beaten = np.searchsorted(
-            -query_scores + 1j * self.query_keys, -scores + 1j * keys, side="right"
-        )
+        queries, reported = -query_scores + 1j * self.query_keys, -scores + 1j * keys
+        first_beaten = np.searchsorted(queries, reported, side="right")
         self.ahead += np.bincount(first_beaten, minlength=len(self.ahead) + 1).cumsum()[:-1]
 
     def _trim(self) -> tuple[np.ndarray, np.ndarray]:

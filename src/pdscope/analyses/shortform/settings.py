@@ -3,9 +3,11 @@
 import re
 from typing import Annotated, Any, Literal, TypeVar
 
+import numpy as np
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
 from pdscope.core.settings import Strict
+from pdscope.evaluation.bootstrap import BayesianBootstrap
 from pdscope.scales.options import Names, TableOptions
 
 Weights = Literal["sum", "free"]
@@ -18,9 +20,8 @@ def _counts(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return value
     if not (match := re.fullmatch(r"(\d+)|(\d*)\.\.(\d*)", str(value).replace(" ", ""))):
-        raise ValueError(
-            f"{value!r} is not a quota; write 2 (exactly), 1..3, 1.. (at least) or ..3 (at most)"
-        )
+        advice = "write 2 (exactly), 1..3, 1.. (at least) or ..3 (at most)"
+        raise ValueError(f"{value!r} is not a quota; {advice}")
     return int(match[1] or match[2] or 0), int(match[1] or match[3] or LONGEST)
 
 
@@ -34,7 +35,7 @@ class Constraints(Strict):
     weights: Weights = "sum"
     include: Names = ()
     exclude: Names = ()
-    quotas: dict[str, Counts] = Field(default={})
+    quotas: dict[str, Counts] = {}
 
 
 class SearchOptions(Constraints):
@@ -45,6 +46,9 @@ class SearchOptions(Constraints):
     folds: int = Field(default=10, ge=2)
     draws: int = Field(default=1000, ge=100)  # of the Bayesian bootstrap
     seed: NonNegativeInt = 1
+
+    def bootstrap(self, participants: np.ndarray) -> BayesianBootstrap:
+        return BayesianBootstrap(participants, self.draws, self.seed)
 
 
 class CommandOptions(SearchOptions, TableOptions):

@@ -1,7 +1,7 @@
 """Which subsets a search covers, and how subsets are numbered."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
 from math import comb
 
@@ -37,9 +37,6 @@ class Space:
             raise InputError(f"A form's length must be between 1 and {LONGEST}, not {self.length}.")
         if len(self.quotas) > MOST_QUOTAS:
             raise InputError(f"A search takes at most {MOST_QUOTAS} quotas, not {len(self.quotas)}.")
-
-    def barring(self, items: frozenset[int]) -> "Space":
-        return replace(self, exclude=self.exclude | items)
 
     @cached_property
     def forced(self) -> list[int]:
@@ -105,10 +102,6 @@ class Space:
             held = np.isin(subsets, list(quota.members)).sum(axis=1)
             misses += np.abs(held - held.clip(quota.least, quota.most))
         return misses
-
-    def shard(self, index: int, count: int) -> tuple[int, int]:
-        """The positions [first, stop) of one of `count` even shards."""
-        return self.span * index // count, self.span * (index + 1) // count
 
 
 @cache

@@ -1,20 +1,18 @@
 """Spearman's correlation between subsets' estimates and the total. Unlike the others, it needs the rows."""
 
-from functools import cached_property
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
+import scipy
 from numba import njit
-from scipy.stats import rankdata
 
 from pdscope.analyses.shortform.distribution import Distribution
 from pdscope.analyses.shortform.forms import fit_line
 from pdscope.analyses.shortform.kernel import BINS, NUDGE
 from pdscope.analyses.shortform.problem import SearchProblem
-from pdscope.analyses.shortform.search import MOST_CORE_HOURS, Ranking, duration, in_threads
+from pdscope.analyses.shortform.results import Json
+from pdscope.analyses.shortform.search import MOST_CORE_HOURS, duration, in_threads
 from pdscope.analyses.shortform.space import Space
-from pdscope.core.arrays import load_arrays, save_arrays
 from pdscope.core.errors import InputError
 
 BLOCK = 4096  # subsets
@@ -28,39 +26,36 @@ class Spearman:
 
     def __init__(self, problem: SearchProblem) -> None:
         self.problem = problem
-        self.ranks = 2 * rankdata(problem.total) - (len(problem.total) + 1)  # whole numbers about zero
+        self.ranks = _centred_ranks(problem.total)
         self.levels = None if problem.free else _levels(problem.values)
         self.seconds_each = len(problem.total) * SECONDS_A_ROW[self.levels is not None]
 
-    def of(self, subsets: np.ndarray, threads: int | None = 1) -> np.ndarray:
+    def of(self, subsets: np.ndarray) -> np.ndarray:
         """The correlation for each row of `subsets`. It is 0 for one whose estimate is constant."""
         blocks = np.array_split(subsets, max(len(subsets) // BLOCK, 1))
         work = self._by_sorting if self.levels is None else self._by_counting
-        return np.concatenate(list(in_threads(work, blocks, threads))) / np.linalg.norm(self.ranks)
+        projections = np.concatenate(list(in_threads(work, blocks, self.problem.threads)))
+        return projections / np.linalg.norm(self.ranks)
 
     def affordable(self, wanted: int) -> int:
         """As many subsets as are wanted, unless their sums must be sorted and that would be slow."""
-        return (
-            wanted if self.levels is not None else min(wanted, max(int(BUDGET_S / self.seconds_each), 1000))
-        )
+        most = max(int(BUDGET_S / self.seconds_each), 1000)
+        return min(wanted, most) if self.levels is None else wanted
 
-    def shard(self, index: int, count: int, keep: int, threads: int | None = 1) -> Ranking:
-        """The best subsets, and the distribution, of one shard of the full pass."""
-        space = self.problem.spaces["any_item"]
-        first, stop = space.shard(index, count)
-        ranking = Ranking(np.empty((0, space.length), np.int16), np.empty(0), distribution(np.empty(0)))
+    def shard(self, index: int, count: int) -> Json:
+        """One of `count` even shares of all the subsets: its histogram's `counts`, and its `leader`."""
+        space, counts, leaders = self.problem.space, bin_counts(np.empty(0)), []
+        first, stop = space.span * index // count, space.span * (index + 1) // count
         for start in range(first, stop, 64 * BLOCK):
             subsets = space.subsets_at(np.arange(start, min(start + 64 * BLOCK, stop)))
-            subsets = subsets[space.quota_misses(subsets) == 0]
-            scores = self.of(subsets, threads)
-            best = np.argsort(-scores, kind="stable")[:keep]
-            ranking = Ranking.merged(
-                [ranking, Ranking(subsets[best], scores[best], distribution(scores))], keep
-            )
-        return ranking
+            if len(subsets := subsets[space.quota_misses(subsets) == 0]):
+                scores = self.of(subsets)
+                counts += bin_counts(scores)
+                leaders.append({"items": self.problem.names(subsets[scores.argmax()]), "best": scores.max()})
+        return {"counts": counts.tolist(), "leader": _highest(leaders)}
 
     def require_feasible(self, shards: int) -> None:
-        span = self.problem.spaces["any_item"].span
+        span = self.problem.space.span
         if (hours := span * self.seconds_each / 3600) > MOST_CORE_HOURS * shards:
             raise InputError(
                 f"Spearman's correlation for all {span:,} subsets would take one core {duration(hours)}. "
@@ -68,31 +63,37 @@ class Spearman:
                 "or to 0 for a sample."
             )
 
-    @cached_property
-    def _packed_ranks(self) -> np.ndarray:
-        # One addition then counts a row, in the low bits, and adds its rank, in the high ones.
-        return (self.ranks.astype(np.int64) << len(self.ranks).bit_length()) + 1
-
     def _by_counting(self, subsets: np.ndarray) -> np.ndarray:
         assert self.levels is not None
         slopes = self.problem.moments.matrix[subsets, -1].sum(axis=1)
-        return np.sign(slopes) * _count(
-            self.levels, self._packed_ranks, len(self.ranks).bit_length(), subsets
-        )
+        # One addition counts a row, in the low bits, and adds its rank, in the high ones.
+        shift = len(self.ranks).bit_length()
+        packed_ranks = (self.ranks.astype(np.int64) << shift) + 1
+        return np.sign(slopes) * _count(self.levels, packed_ranks, shift, subsets)
 
     def _by_sorting(self, subsets: np.ndarray) -> np.ndarray:
         projections = np.zeros(len(subsets))
         for at, subset in enumerate(subsets):
             values = self.problem.values[:, subset]
             estimate = (values * fit_line(values, self.problem.total, self.problem.free)[0]).sum(axis=1)
-            ranks = 2 * rankdata((estimate / self.problem.total.std()).round(9)) - (len(estimate) + 1)
+            ranks = _centred_ranks((estimate / self.problem.total.std()).round(9))
             projections[at] = (ranks * self.ranks).sum() / max(np.sqrt((ranks * ranks).sum()), 1)
         return projections
 
 
-def distribution(scores: np.ndarray) -> Distribution:
+def bin_counts(scores: np.ndarray) -> np.ndarray:
     bins = np.clip((scores + 1) * BINS + NUDGE, 0, 2 * BINS).astype(int)
-    return Distribution.even(np.bincount(bins, minlength=2 * BINS + 1), lowest=-1)
+    return np.bincount(bins, minlength=2 * BINS + 1)
+
+
+def histogram(counts: np.ndarray) -> Json:
+    return Distribution.even(counts, lowest=-1).histogram()
+
+
+def merge_shards(shards: list[Json]) -> Json:
+    """The histogram over every subset, with the highest correlation and its items."""
+    counts = np.sum([shard["counts"] for shard in shards], axis=0)
+    return histogram(counts) | _highest(shard["leader"] for shard in shards)
 
 
 def uniform_sample(space: Space, size: int, seed: int) -> np.ndarray:
@@ -106,22 +107,14 @@ def uniform_sample(space: Space, size: int, seed: int) -> np.ndarray:
     return subsets[space.quota_misses(subsets) == 0][:size]
 
 
-def save_shard(ranking: Ranking, path: Path) -> None:
-    assert ranking.distribution is not None
-    save_arrays(path, 1, subsets=ranking.subsets, scores=ranking.scores, counts=ranking.distribution.counts)
+def _highest(leaders: Iterable[Json]) -> Json:
+    """Of equals, the first in item order. A shard without subsets has an empty leader."""
+    return max(filter(None, leaders), key=lambda leader: leader["best"], default={})
 
 
-def load_shard(path: Path) -> Ranking:
-    stored = load_arrays(path, 1)
-    return Ranking(stored["subsets"], stored["scores"], Distribution.even(stored["counts"], lowest=-1))
-
-
-def summarise_shards(shards: list[Ranking], items: list[str]) -> dict[str, Any]:
-    """The histogram over every subset, with the highest correlation and its items."""
-    every = Ranking.merged(shards, keep=1)
-    assert every.distribution is not None
-    best = {"items": [items[at] for at in every.subsets[0]], "best": float(every.scores[0])}
-    return every.distribution.histogram() | best
+def _centred_ranks(values: np.ndarray) -> np.ndarray:
+    """Twice the mid-ranks less their mean, which makes them whole numbers."""
+    return 2 * scipy.stats.rankdata(values) - (len(values) + 1)
 
 
 def _levels(values: np.ndarray) -> np.ndarray | None:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
-from pdscope.analyses.shortform.settings import AnalysisOptions, Constraints, ShortFormSettings
+from pdscope.analyses.shortform.settings import AnalysisOptions, Constraints, SearchOptions, ShortFormSettings
 from pdscope.core.errors import InputError
 from pdscope.core.files import write_text
 from pdscope.core.problems import Problem, Problems, collecting
-from pdscope.core.progress import ProgressDisplay
+from pdscope.core.progress import Progress, ProgressDisplay
 from pdscope.core.tables import csv_text
 from pdscope.report.section import Section
 from pdscope.scales.dataset import Dataset
@@ -52,10 +52,12 @@ class Ratings(BaseModel):
             raise InputError(f"{self.source} changed while the workflow ran; run it again")
         return load_dataset(self.source, self.options.model_copy(update=options))
 
-    def problem(self, constraints: Constraints) -> "SearchProblem":
+    def problem(
+        self, given: SearchOptions, threads: int, progress: Progress | None = None
+    ) -> "SearchProblem":
         from pdscope.analyses.shortform.problem import SearchProblem
 
-        return SearchProblem(self.load(), constraints)
+        return SearchProblem(self.load(), given, threads, progress)
 
     def as_validation(self, training: Dataset | None, same_ids: bool) -> Dataset:
         """The training data's items, without anyone who is in the training data."""
@@ -98,10 +100,11 @@ class Search(Step):
     def run(self, output: Path, threads: int) -> None:
         from pdscope.analyses.shortform.analysis import analyse
 
-        problem, generated = self.training.problem(self.options), bool(self.training.generated)
-        validation = self.validation.as_validation(problem.data, self.same_ids) if self.validation else None
+        generated = bool(self.training.generated)
         with ProgressDisplay("searching") as progress:
-            results, predictions = analyse(problem, validation, self.options, generated, threads, progress)
+            problem = self.training.problem(self.options, threads, progress)
+            validation = self.validation and self.validation.as_validation(problem.data, self.same_ids)
+            results, predictions = analyse(problem, validation, self.options, generated)
         write_text(output / "results.json", json.dumps(results.as_json(), allow_nan=False))
         predictions.to_parquet(output / "predictions.parquet")
         write_text(output / "remote.json", "null")  # unless there is such a form
@@ -109,9 +112,7 @@ class Search(Step):
             found.form.save(output / f"{kind}.json")
         columns = ["kind", "rank", "items", "evs", "evs_low", "evs_high", "pearson", "spearman"]
         columns += ["slope", "intercept", "generated"]
-        rows = [
-            form | {"items": "; ".join(form["items"]), "generated": generated} for form in results.ranked()
-        ]
+        rows = (row | {"items": "; ".join(row["items"]), "generated": generated} for row in results.ranked())
         write_text(output / "top.csv", csv_text(columns, (map(row.get, columns) for row in rows)))
 
 
@@ -119,32 +120,29 @@ class Stability(Step):
     output = "shortform/shortform_stability/{key}.json"
 
     training: Ratings
-    constraints: Constraints
+    options: SearchOptions
     bootstraps: int
-    seed: int
 
     def run(self, output: Path, threads: int) -> None:
         from pdscope.analyses.shortform.resampling import stability
 
         with ProgressDisplay("bootstrap samples") as progress:
-            found = stability(
-                self.training.problem(self.constraints), self.bootstraps, self.seed, threads, progress
-            )
+            found = stability(self.training.problem(self.options, threads, progress), self.bootstraps)
         write_text(output, json.dumps(found))
 
 
 class SpearmanShard(Step):
-    output = "shortform/shortform_spearman/{key}.npz"
+    output = "shortform/shortform_spearman/{key}.json"
 
     training: Ratings
-    constraints: Constraints
+    options: SearchOptions
     shard: tuple[int, int]  # its index, and their number
 
     def run(self, output: Path, threads: int) -> None:
-        from pdscope.analyses.shortform.spearman import Spearman, save_shard
+        from pdscope.analyses.shortform.spearman import Spearman
 
-        spearman = Spearman(self.training.problem(self.constraints))
-        save_shard(spearman.shard(*self.shard, keep=1, threads=threads), output)
+        found = Spearman(self.training.problem(self.options, threads)).shard(*self.shard)
+        write_text(output, json.dumps(found))
 
 
 class ShortFormSection(Step):
@@ -155,8 +153,7 @@ class ShortFormSection(Step):
     search: Input | None  # None in a study without tables
     stability: Input | None = None
     shards: tuple[Input, ...] = ()
-    constraints: Constraints
-    seed: int
+    options: SearchOptions
 
     def run(self, output: Path, threads: int) -> None:
         if self.search is None:
@@ -169,18 +166,19 @@ class ShortFormSection(Step):
         from pdscope.analyses.shortform.results import ShortFormResults
         from pdscope.report.shortform import shortform_section
 
-        results = (self.search / "results.json").parse(ShortFormResults)
-        results.stability = json.loads(self.stability.path.read_bytes()) if self.stability else {}
+        found = _read_json(self.search / "results.json")
+        found["stability"] = _read_json(self.stability) if self.stability else {}
         if self.shards:
-            from pdscope.analyses.shortform.spearman import load_shard, summarise_shards
+            from pdscope.analyses.shortform.spearman import merge_shards
 
-            items = list(results.data["training"]["item_means"])
-            results.spread["spearman_all"] = summarise_shards(
-                [s.load(load_shard) for s in self.shards], items
-            )
-        write_text(output / "analysis.json", json.dumps(results.as_json(), indent=1))
+            found["spread"]["spearman_all"] = merge_shards(list(map(_read_json, self.shards)))
+        write_text(output / "analysis.json", json.dumps(found, indent=1))
         predictions = pd.read_parquet(self.search.path / "predictions.parquet")
-        shortform_section(results, predictions, self.constraints, self.seed).save(output / "section.json")
+        shortform_section(ShortFormResults(**found), predictions, self.options).save(output / "section.json")
+
+
+def _read_json(product: Input) -> Any:
+    return json.loads(product.path.read_bytes())
 
 
 class _Check(Step):
@@ -199,7 +197,7 @@ class _Check(Step):
         faults: list[Problem] = []
         settings, problem = self.settings, None
         with collecting(faults, PARAMS, "shortform: "):
-            problem = self.training.problem(settings)
+            problem = self.training.problem(settings, threads)
             require_feasible_curve(problem, settings.curve_length)
             require_feasible_repeats(problem, settings.folds + settings.bootstraps)
             if settings.spearman_shards:
@@ -224,9 +222,8 @@ class ShortForm(Analysis):
 
     @cached_property
     def validation(self) -> Ratings | None:
-        return self._ratings(
-            "validation", self.settings.validation, self.settings.validation_id or self.settings.id
-        )
+        id_column = self.settings.validation_id or self.settings.id
+        return self._ratings("validation", self.settings.validation, id_column)
 
     def check(self) -> None:
         if self.settings.validation and not self.settings.training:
@@ -243,27 +240,21 @@ class ShortForm(Analysis):
 
     @cached_property
     def section(self) -> ShortFormSection:
-        settings, training = self.settings, self.training
-        constraints, seed, count = settings.only(Constraints), settings.seed, settings.spearman_shards
+        settings, training, count = self.settings, self.training, self.settings.spearman_shards
+        # The options that a step does not use stay at their defaults, so that they do not change its key.
+        bare = SearchOptions(**dict(settings.only(Constraints)))
+        seeded = bare.model_copy(update={"seed": settings.seed})
         if training is None:
-            return ShortFormSection(search=None, constraints=constraints, seed=seed)
-        options = settings.only(AnalysisOptions)
-        search = Search(
-            training=training, validation=self.validation, same_ids=settings.same_ids, options=options
-        )
-        stability = Stability(
-            training=training, constraints=constraints, bootstraps=settings.bootstraps, seed=seed
-        )
-        shards = [
-            SpearmanShard(training=training, constraints=constraints, shard=(at, count))
-            for at in range(count)
-        ]
+            return ShortFormSection(search=None, options=seeded)
+        options, same_ids = settings.only(AnalysisOptions), settings.same_ids
+        search = Search(training=training, validation=self.validation, same_ids=same_ids, options=options)
+        stability = Stability(training=training, options=seeded, bootstraps=settings.bootstraps)
+        shards = [SpearmanShard(training=training, options=bare, shard=(at, count)) for at in range(count)]
         return ShortFormSection(
             search=search.product,
             stability=stability.product if settings.bootstraps else None,
             shards=tuple(shard.product for shard in shards),
-            constraints=constraints,
-            seed=seed,
+            options=seeded,
         )
 
     @property
