@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -29,10 +29,11 @@ class Visits:
     age: np.ndarray
     sex: np.ndarray
     stage: np.ndarray  # Hoehn and Yahr
+    cohort: np.ndarray
     row: np.ndarray  # in the table; 0 where several were joined
 
     def __getitem__(self, rows: np.ndarray) -> "Visits":
-        return Visits(*(getattr(self, fact.name)[rows] for fact in fields(self)))
+        return Visits(*(fact[rows] for fact in vars(self).values()))
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Dataset:
     visits: Visits
     cause: np.ndarray  # why a row is dropped; "" where it is used
     eligible: np.ndarray  # rows that are used, or would be if they were complete
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[str]
 
     @property
     def used(self) -> np.ndarray:
@@ -86,9 +87,8 @@ class Dataset:
     def dropping(self, rows: np.ndarray, cause: str) -> "Dataset":
         """Leave out rows that do not belong in the study at all."""
         rows = rows & self.eligible
-        return replace(
-            self, cause=np.where(rows, cause, self.cause).astype(object), eligible=self.eligible & ~rows
-        )
+        causes = np.where(rows, cause, self.cause).astype(object)
+        return replace(self, cause=causes, eligible=self.eligible & ~rows)
 
     def shares_people_with(self, other: "Dataset") -> np.ndarray:
         """The rows of participants whom the other data set uses. AMP-PD writes PPMI's ids as PP-3001."""

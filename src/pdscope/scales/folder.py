@@ -1,13 +1,12 @@
-"""Which files of a download hold ratings, and which describe_visits the participants."""
+"""Which files of a download hold ratings, and which describe the participants."""
 
 import filecmp
 import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from pdscope.core.problems import Problem, Problems
 from pdscope.core.tables import WORKBOOKS, column_key, peek_header_cells
-from pdscope.scales.names import is_known, rating_named
+from pdscope.scales.names import is_known, rating_named, refusal
 
 _SUFFIXES = {".csv", ".tsv", ".txt", *WORKBOOKS}
 _ABOUT_PEOPLE = re.compile(
@@ -19,9 +18,9 @@ _FEWEST_RATINGS = 3  # on one line; a data dictionary names one or two
 def find_tables(source: Path, meanings: Mapping[str, str]) -> tuple[list[Path], list[Path]]:
     """The files that may hold ratings, and those about people. Other files are only peeked at."""
     if not source.exists():
-        raise Problems([Problem(source, "does not exist")])
+        raise refusal(source, "does not exist")
     if source.suffix.lower() == ".zip" and source.is_file():
-        raise Problems([Problem(source, "is a zip archive; unpack it and name the folder")])
+        raise refusal(source, "is a zip archive; unpack it and name the folder")
     if not source.is_dir():
         return [source], []
     tables = [
@@ -32,20 +31,13 @@ def find_tables(source: Path, meanings: Mapping[str, str]) -> tuple[list[Path], 
         and not any(part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(source).parts)
         and "dictionary" not in path.name.casefold()
     ]
-    rated = [
-        path for path in tables if path.suffix.lower() not in WORKBOOKS and _names_ratings(path, meanings)
-    ]
+    workbooks = [path for path in tables if path.suffix.lower() in WORKBOOKS]
+    rated = [path for path in tables if path not in workbooks and _names_ratings(path, meanings)]
     people = [path for path in tables if _ABOUT_PEOPLE.search(column_key(path.stem)) and path not in rated]
     others = [path for path in tables if path not in rated + people]
-    rated += [
-        path
-        for path in others
-        if path.suffix.lower() in WORKBOOKS and (not rated or "updrs" in path.name.casefold())
-    ]
+    rated += [path for path in others if path in workbooks and (not rated or "updrs" in path.name.casefold())]
     if not rated and len(others) != 1:
-        raise Problems(
-            [Problem(source, "holds no table of MDS-UPDRS ratings; for another scale, name its file")]
-        )
+        raise refusal(source, "holds no table of MDS-UPDRS ratings; for another scale, name its file")
     return _without_copies(rated or others), _without_copies(people)
 
 

@@ -15,12 +15,16 @@ class Item:
 
     number: str  # text, since 1.1 is not 1.10
     label: str
-    ppmi: tuple[str, ...]  # the column of each rating
+    stems: str  # PPMI's column for each rating, without the part's prefix
     sites: tuple[str, ...] = ()
 
     @property
     def part(self) -> str:
         return PARTS[int(self.number[0]) - 1]
+
+    @property
+    def ppmi(self) -> tuple[str, ...]:
+        return tuple(f"NP{self.number[0]}{stem}" for stem in self.stems.split())
 
     @property
     def ratings(self) -> tuple[str, ...]:
@@ -31,79 +35,59 @@ class Item:
         return HIGHEST_RATING * len(self.ppmi)
 
 
-def _part(digit: int, *items: tuple[str, str] | tuple[str, str, tuple[str, ...]]) -> dict[str, Item]:
-    return {
-        f"{digit}.{n}": Item(
-            f"{digit}.{n}", item[0], tuple(f"NP{digit}{c}" for c in item[1].split()), *item[2:]
-        )
-        for n, item in enumerate(items, 1)
-    }
-
-
-ITEMS = {
-    **_part(
-        1,
-        ("cognition", "COG"),
-        ("hallucinations", "HALL"),
-        ("low mood", "DPRS"),
-        ("anxiety", "ANXS"),
-        ("apathy", "APAT"),
-        ("dopamine dysregulation", "DDS"),
-        ("night sleep", "SLPN"),
-        ("day sleepiness", "SLPD"),
-        ("pain", "PAIN"),
-        ("bladder", "URIN"),
-        ("constipation", "CNST"),
-        ("light-headedness", "LTHD"),
-        ("fatigue", "FATG"),
-    ),
-    **_part(
-        2,
-        ("speech, reported", "SPCH"),
-        ("drooling", "SALV"),
-        ("swallowing", "SWAL"),
-        ("eating", "EAT"),
-        ("dressing", "DRES"),
-        ("hygiene", "HYGN"),
-        ("handwriting", "HWRT"),
-        ("hobbies", "HOBB"),
-        ("turning in bed", "TURN"),
-        ("tremor, reported", "TRMR"),
-        ("getting up", "RISE"),
-        ("walking and balance", "WALK"),
-        ("freezing, reported", "FREZ"),
-    ),
-    **_part(
-        3,
-        ("speech, examined", "SPCH"),
-        ("facial movement", "FACXP"),
-        ("rigidity", "RIGN RIGRU RIGLU RIGRL RIGLL", ("Neck", *_LIMBS)),
-        ("finger tapping", "FTAPR FTAPL", _SIDES),
-        ("hand movement", "HMOVR HMOVL", _SIDES),
-        ("hand turning", "PRSPR PRSPL", _SIDES),
-        ("toe tapping", "TTAPR TTAPL", _SIDES),
-        ("leg agility", "LGAGR LGAGL", _SIDES),
-        ("rising from a chair", "RISNG"),
-        ("gait", "GAIT"),
-        ("freezing, examined", "FRZGT"),
-        ("postural stability", "PSTBL"),
-        ("posture", "POSTR"),
-        ("body bradykinesia", "BRADY"),
-        ("postural tremor", "PTRMR PTRML", _SIDES),
-        ("kinetic tremor", "KTRMR KTRML", _SIDES),
-        ("rest tremor size", "RTARU RTALU RTARL RTALL RTALJ", (*_LIMBS, "LipJaw")),
-        ("rest tremor constancy", "RTCON"),
-    ),
-    **_part(
-        4,
-        ("time with dyskinesia", "WDYSK"),
-        ("dyskinesia impact", "DYSKI"),
-        ("time OFF", "OFF"),
-        ("fluctuation impact", "FLCTI"),
-        ("fluctuation complexity", "FLCTX"),
-        ("OFF dystonia", "DYSTN"),
-    ),
-}
+_ITEMS = (
+    Item("1.1", "cognition", "COG"),
+    Item("1.2", "hallucinations", "HALL"),
+    Item("1.3", "low mood", "DPRS"),
+    Item("1.4", "anxiety", "ANXS"),
+    Item("1.5", "apathy", "APAT"),
+    Item("1.6", "dopamine dysregulation", "DDS"),
+    Item("1.7", "night sleep", "SLPN"),
+    Item("1.8", "day sleepiness", "SLPD"),
+    Item("1.9", "pain", "PAIN"),
+    Item("1.10", "bladder", "URIN"),
+    Item("1.11", "constipation", "CNST"),
+    Item("1.12", "light-headedness", "LTHD"),
+    Item("1.13", "fatigue", "FATG"),
+    Item("2.1", "speech, reported", "SPCH"),
+    Item("2.2", "drooling", "SALV"),
+    Item("2.3", "swallowing", "SWAL"),
+    Item("2.4", "eating", "EAT"),
+    Item("2.5", "dressing", "DRES"),
+    Item("2.6", "hygiene", "HYGN"),
+    Item("2.7", "handwriting", "HWRT"),
+    Item("2.8", "hobbies", "HOBB"),
+    Item("2.9", "turning in bed", "TURN"),
+    Item("2.10", "tremor, reported", "TRMR"),
+    Item("2.11", "getting up", "RISE"),
+    Item("2.12", "walking and balance", "WALK"),
+    Item("2.13", "freezing, reported", "FREZ"),
+    Item("3.1", "speech, examined", "SPCH"),
+    Item("3.2", "facial movement", "FACXP"),
+    Item("3.3", "rigidity", "RIGN RIGRU RIGLU RIGRL RIGLL", ("Neck", *_LIMBS)),
+    Item("3.4", "finger tapping", "FTAPR FTAPL", _SIDES),
+    Item("3.5", "hand movement", "HMOVR HMOVL", _SIDES),
+    Item("3.6", "hand turning", "PRSPR PRSPL", _SIDES),
+    Item("3.7", "toe tapping", "TTAPR TTAPL", _SIDES),
+    Item("3.8", "leg agility", "LGAGR LGAGL", _SIDES),
+    Item("3.9", "rising from a chair", "RISNG"),
+    Item("3.10", "gait", "GAIT"),
+    Item("3.11", "freezing, examined", "FRZGT"),
+    Item("3.12", "postural stability", "PSTBL"),
+    Item("3.13", "posture", "POSTR"),
+    Item("3.14", "body bradykinesia", "BRADY"),
+    Item("3.15", "postural tremor", "PTRMR PTRML", _SIDES),
+    Item("3.16", "kinetic tremor", "KTRMR KTRML", _SIDES),
+    Item("3.17", "rest tremor size", "RTARU RTALU RTARL RTALL RTALJ", (*_LIMBS, "LipJaw")),
+    Item("3.18", "rest tremor constancy", "RTCON"),
+    Item("4.1", "time with dyskinesia", "WDYSK"),
+    Item("4.2", "dyskinesia impact", "DYSKI"),
+    Item("4.3", "time OFF", "OFF"),
+    Item("4.4", "fluctuation impact", "FLCTI"),
+    Item("4.5", "fluctuation complexity", "FLCTX"),
+    Item("4.6", "OFF dystonia", "DYSTN"),
+)
+ITEMS = {item.number: item for item in _ITEMS}
 ITEM_OF = {rating: item for item in ITEMS.values() for rating in (item.number, *item.ratings)}
 
 # Morinan et al. 2022. A remote form has no item that needs a touch, or a view of the legs.

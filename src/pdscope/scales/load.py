@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pdscope.core.problems import Problem, Problems, validated
+from pdscope.core.problems import validated
 from pdscope.core.tables import frame_table
 from pdscope.scales import mds_updrs, questionnaire
 from pdscope.scales.dataset import Dataset
 from pdscope.scales.folder import find_tables
 from pdscope.scales.items import ITEM_OF, ITEMS, PARTS
-from pdscope.scales.names import matching, read_column_map
+from pdscope.scales.names import matching, read_column_map, refusal
 from pdscope.scales.options import TableOptions
 from pdscope.scales.table import RatingTable, require_one_spelling
 
@@ -53,30 +53,24 @@ def load_dataset(source: "Path | str | pd.DataFrame", options: TableOptions) -> 
     """`load_ratings`, for options that have been validated."""
     meanings = _column_map(options)
     if isinstance(source, str | Path):
-        source = Path(source)
-        rated, about_people = find_tables(source, meanings)
-        tables = [RatingTable.read(path, options, meanings) for path in rated]
+        path = Path(source)
+        rated, about_people = find_tables(path, meanings)
+        tables = [RatingTable(each, options, meanings) for each in rated]
     else:
-        tables, about_people = [RatingTable.read(frame_table(source), options, meanings)], []
-        source = tables[0].path
+        tables, about_people = [RatingTable(frame_table(source), options, meanings)], []
+        path = tables[0].path
     if len(tables) > 1:
         tables = [table for table in tables if table.ratings] or tables
     if not any(map(len, tables)):
-        raise Problems([Problem(source, "has a header but no rows")])
+        raise refusal(path, "has a header but no rows")
     if tables[0].has("updrs_1", "updrs_2", "updrs_3") and not tables[0].has("updrs_5"):
-        raise Problems(
-            [tables[0].problem("has only each part's total, and a short form needs the items' ratings")]
-        )
+        raise tables[0].error("has only each part's total, and a short form needs the items' ratings")
     if _is_mds_updrs(tables, options):
-        people = [RatingTable.read(path, TableOptions(), meanings) for path in about_people]
+        people = [RatingTable(each, TableOptions(), meanings) for each in about_people]
         require_one_spelling(tables + people)
-        return mds_updrs.assemble(
-            tables, [table for table in people if "participant" in table.roles], options
-        )
+        return mds_updrs.assemble(tables, [each for each in people if "participant" in each.roles], options)
     if len(tables) > 1:
-        raise Problems(
-            [Problem(source, "holds several tables; for a scale other than the MDS-UPDRS, name one file")]
-        )
+        raise refusal(path, "holds several tables; for a scale other than the MDS-UPDRS, name one file")
     require_one_spelling(tables)
     return questionnaire.assemble(tables[0], options)
 
@@ -95,7 +89,7 @@ def _is_mds_updrs(tables: list[RatingTable], options: TableOptions) -> bool:
     if options.scale != "auto":
         return options.scale == "mds-updrs"
     asked = [s for s in (*options.items, *options.total) if not matching(s, list(ITEMS), True)]
-    if any(matching(selector, table.raw.columns, False) for selector in asked for table in tables):
+    if any(matching(selector, table.columns, False) for selector in asked for table in tables):
         return False
     columns = {rating: name for table in tables for rating, name in table.ratings.items()}
     if tables[0].meanings and columns:

@@ -5,13 +5,13 @@ from itertools import combinations, filterfalse
 import numpy as np
 
 from pdscope.core.errors import InputError
-from pdscope.core.problems import Problem, Problems
+from pdscope.core.problems import Problems
 from pdscope.core.tables import column_key
 from pdscope.scales import visits
 from pdscope.scales.dataset import NO_ID, Dataset
 from pdscope.scales.items import ITEM_OF, ITEMS, PARTS
 from pdscope.scales.join import join
-from pdscope.scales.names import LOST_ZERO, parts_named, select
+from pdscope.scales.names import LOST_ZERO, parts_named, refusal, select
 from pdscope.scales.options import TableOptions
 from pdscope.scales.table import RatingTable
 
@@ -23,8 +23,9 @@ def assemble(tables: list[RatingTable], people: list[RatingTable], options: Tabl
     items, total_items = _items_in_use(tables, options, warnings)
     names = [name for name in ITEMS if name in {*items, *total_items}]
     leads, others = _arrange(tables, names)
-    joined = join(leads, others, people, names, warnings)
-    values, facts, cause = joined.values, joined.facts, joined.cause
+    values, facts, cause = join(leads, others, people, names, warnings)
+    unable = np.isinf(values)
+    values[unable] = np.nan
     part_of = np.array([ITEMS[name].part for name in names])
     if options.untreated_part_iv == "zero":
         zeroed = (facts.state == visits.UNTREATED) & np.isnan(values[:, part_of == "IV"]).all(axis=1)
@@ -33,10 +34,10 @@ def assemble(tables: list[RatingTable], people: list[RatingTable], options: Tabl
     if "participant" in leads[0].roles:
         _set_drop_cause(cause, facts.participant == "", NO_ID)
     expected = bool(others) or visits.is_download(leads[0])
-    _drop_other_cohorts(cause, joined.cohort, options, warnings, expected)
+    _drop_other_cohorts(cause, facts.cohort, options, warnings, expected)
     eligible = cause == ""
     for part in [part for part in PARTS if part in part_of]:
-        gaps, refused = np.isnan(values[:, part_of == part]), joined.unable[:, part_of == part].any(axis=1)
+        gaps, refused = np.isnan(values[:, part_of == part]), unable[:, part_of == part].any(axis=1)
         _set_drop_cause(cause, refused, f"Part {part}: unable to rate, 101 or UR")
         _set_drop_cause(cause, gaps.all(axis=1), f"Part {part}: absent or empty")
         _set_drop_cause(cause, gaps.any(axis=1), f"Part {part}: a rating is missing")
@@ -53,12 +54,13 @@ def _items_in_use(
     tables: list[RatingTable], options: TableOptions, warnings: list[str]
 ) -> tuple[list[str], list[str]]:
     present = {rating for table in tables for rating in table.ratings}
-    parts = {ITEM_OF[rating].part for rating in present} if _one_table(tables) else set(PARTS)
+    parts_present = {ITEM_OF[rating].part for rating in present}
+    parts = parts_present if sum(not _is_post_dose(table) for table in tables) <= 1 else set(PARTS)
     items = select(options.items, list(ITEMS), True, "items") or [n for n in ITEMS if ITEMS[n].part in parts]
     total_items = select(options.total, list(ITEMS), True, "total") or items
     wanted = [ITEMS[name] for name in ITEMS if name in {*items, *total_items} and name not in present]
     if lacking := [(item, rating) for item in wanted for rating in item.ratings if rating not in present]:
-        absent = {item.part for item, _ in lacking} - {ITEM_OF[rating].part for rating in present}
+        absent = {item.part for item, _ in lacking} - parts_present
         absent -= {item.part for item in ITEMS.values() if item not in wanted}
         listed = [f"Part {part}" for part in PARTS if part in absent]
         listed += [rating for item, rating in lacking if item.part not in absent]
@@ -70,7 +72,7 @@ def _items_in_use(
         advice = "Add what is lacking, or give a column map (columns)"
         advice += "" if options.items else ", or search only the items that you have (items)"
         place = tables[0].path if len(tables) == 1 else tables[0].path.parent
-        raise Problems([Problem(place, f"{message}. {advice}")])
+        raise refusal(place, f"{message}. {advice}")
     if not options.items and not options.total and len(parts) < len(PARTS):
         warnings.append(f"The table holds only {parts_named(items)}, so that is the total to predict.")
     return items, total_items
@@ -81,18 +83,12 @@ def _is_post_dose(table: RatingTable) -> bool:
     return "post_dose" in column_key(table.path.stem) or set(table.text("pag_name")) == {"NUPDRS3A"}
 
 
-def _one_table(tables: list[RatingTable]) -> bool:
-    return sum(not _is_post_dose(table) for table in tables) <= 1
-
-
 def _refuse_overlapping_files(tables: list[RatingTable]) -> None:
     for one, other in combinations(tables, 2):
         shared = {ITEM_OF[rating].number for rating in one.ratings.keys() & other.ratings.keys()}
         if shared and _is_post_dose(one) == _is_post_dose(other):
-            raise InputError(
-                f"Two files hold {parts_named(shared)}: {one.path} and {other.path}. "
-                "Move one out of the folder, or name one file."
-            )
+            advice = "Move one out of the folder, or name one file."
+            raise InputError(f"Two files hold {parts_named(shared)}: {one.path} and {other.path}. {advice}")
 
 
 def _arrange(tables: list[RatingTable], names: list[str]) -> tuple[list[RatingTable], list[RatingTable]]:

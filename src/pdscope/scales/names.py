@@ -66,11 +66,14 @@ def rating_named(column: str) -> str | None:
         return rating if rating in ITEM_OF else None
     if not (match := _NUMBERED.fullmatch(key)):
         return None
-    part = match["part"] or match["digit"]
-    digit = part if part.isdigit() else PARTS.index(part.upper()) + 1
+    digit = _part_digit(match["part"] or match["digit"])
     item = ITEMS.get(f"{digit}.{int(match['item'] or match['two'])}")
     words = match["rest"].split("_") if match["rest"] else []
     return None if item is None or _HELPER_WORDS & set(words) else _rating_at(item, words)
+
+
+def _part_digit(part: str) -> str:
+    return part if part.isdigit() else str(PARTS.index(part.upper()) + 1)
 
 
 def _rating_at(item: Item, words: list[str]) -> str | None:
@@ -109,11 +112,8 @@ def matching(selector: str, names: Sequence[str], mds_updrs: bool) -> list[str]:
     pattern = selector.casefold().replace("[", "[[]")
     if not mds_updrs:
         return [name for name in names if fnmatchcase(name.casefold(), pattern)]
-    if part := re.fullmatch(
-        r"(?:part_?)?(i{1,3}|iv|[1-4])", column_key(selector) if "*" not in selector else ""
-    ):
-        wanted = PARTS[int(part[1]) - 1] if part[1].isdigit() else part[1].upper()
-        return [name for name in names if ITEMS[name].part == wanted]
+    if "*" not in selector and (part := re.fullmatch(r"(?:part_?)?(i{1,3}|iv|[1-4])", column_key(selector))):
+        return [name for name in names if name.startswith(_part_digit(part[1]))]
     if not set("*?") & set(selector):
         rating = rating_named(selector)
         return [name for name in names if rating and ITEM_OF[rating].number == name]
@@ -133,14 +133,16 @@ def select(selectors: Iterable[str], names: Sequence[str], mds_updrs: bool, purp
     return [name for name in names if name in chosen]
 
 
+def refusal(path: Path, message: str, row: int | None = None) -> Problems:
+    return Problems([Problem(path, message, row)])
+
+
 def read_column_map(path: Path) -> Mapping[str, str]:
     """What each listed column is, from a table with the columns `column` and `meaning`."""
     table = read_table(path, lambda name: column_key(name) in {"column", "meaning"})
     keys = [column_key(name) for name in table.columns]
     if not {"column", "meaning"} <= set(keys):
-        raise Problems(
-            [Problem(path, "a column map needs the columns `column` and `meaning`", table.header_row)]
-        )
+        raise refusal(path, "a column map needs the columns `column` and `meaning`", table.header_row)
     meanings, problems = {}, []
     for number, row in zip(table.row_numbers, table.rows, strict=True):
         column, text = row[keys.index("column")], row[keys.index("meaning")]

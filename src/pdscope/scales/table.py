@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -19,17 +19,10 @@ MOST_PROBLEMS = 20
 _USUAL_CODES = {-999, -99, -9, -8, -7, 77, 88, 98, 99, 101, 777, 888, 999, 9999}
 
 
-@dataclass(frozen=True)
 class RatingTable:
-    """A table of ratings, or of facts about participants."""
+    """A table of ratings, or of facts about participants. `meanings` is the user's column map."""
 
-    raw: Table
-    options: TableOptions
-    meanings: Mapping[str, str]  # the user's column map
-    notes: list[str]
-
-    @classmethod
-    def read(cls, source: Path | Table, options: TableOptions, meanings: Mapping[str, str]) -> "RatingTable":
+    def __init__(self, source: Path | Table, options: TableOptions, meanings: Mapping[str, str]) -> None:
         def known(name: str) -> bool:
             asked = name[:1].isalpha() and any(matching(s, [name], False) for s in options.items if s != "*")
             return asked or name.casefold() in meanings or name == options.id or is_known(name)
@@ -37,82 +30,62 @@ class RatingTable:
         try:
             raw = read_table(source, known) if isinstance(source, Path) else source
         except Problems as found:
-            raise Problems(
-                replace(p, message=f"{p.message}; {LOST_ZERO}")
-                if re.fullmatch(r"[123][.,]1", p.column or "")
-                else p
-                for p in found.problems
-            ) from None
-        body, notes = raw.without_summaries()
-        return cls(body, options, meanings, notes)
-
-    @property
-    def path(self) -> Path:
-        return self.raw.path
+            raise Problems(map(_with_lost_zero, found.problems)) from None
+        self.raw, self.notes = raw.without_summaries()
+        self.path, self.columns, self.options, self.meanings = raw.path, raw.columns, options, meanings
+        by_column = zip(*self.raw.rows, strict=True) if self.raw.rows else [()] * len(self.columns)
+        self.cells: dict[str, Sequence[str]] = dict(zip(self.columns, by_column, strict=True))
+        self._by_key = {column_key(name): name for name in self.columns if name.casefold() not in meanings}
 
     def __len__(self) -> int:
         return len(self.raw.rows)
 
     @cached_property
-    def _cells(self) -> dict[str, tuple[str, ...]]:
-        columns = zip(*self.raw.rows, strict=True) if self.raw.rows else [()] * len(self.raw.columns)
-        return dict(zip(self.raw.columns, columns, strict=True))
-
-    @cached_property
-    def _by_key(self) -> dict[str, str]:
-        return {column_key(name): name for name in self.raw.columns if name.casefold() not in self.meanings}
-
-    @cached_property
     def ratings(self) -> dict[str, str]:
         """The column of each MDS-UPDRS rating, or of a whole item where its ratings are not given apart."""
         found: dict[str, list[str]] = {}
-        for name in self.raw.columns:
+        for name in self.columns:
             if (rating := self.meanings.get(name.casefold()) or rating_named(name)) in ITEM_OF:
                 found.setdefault(str(rating), []).append(name)
         for item in ITEMS.values():
             if item.sites and any(rating in found for rating in item.ratings):
                 found.pop(item.number, None)
         for rating, names in found.items():
-            # Tables stacked from several releases spell one rating two ways, and fill one in each row.
-            if len(names) > 1 and any(
-                len(_filled(row)) > 1 for row in zip(*map(self.column, names), strict=True)
-            ):
-                hint = LOST_ZERO if re.fullmatch(r"[123]\.1", rating) else "give one `ignore` in a column map"
-                raise Problems([self.problem(f"columns {' and '.join(names)} both hold {rating}; {hint}")])
-            if len(names) > 1:
-                rows = zip(*map(self.column, names), strict=True)
-                self._cells[names[0]] = tuple(min(_filled(row), default="") for row in rows)
+            if len(names) > 1:  # tables stacked from several releases spell one rating two ways
+                self.cells[names[0]] = self._coalesce(rating, names)
         return {rating: names[0] for rating, names in found.items()}
+
+    def _coalesce(self, rating: str, names: list[str]) -> list[str]:
+        """The one value that each row has in these columns."""
+        columns = [self.cells[name] for name in names]
+        rows = [{cell for cell in row if not is_blank(cell)} for row in zip(*columns, strict=True)]
+        if any(len(row) > 1 for row in rows):
+            hint = LOST_ZERO if re.fullmatch(r"[123]\.1", rating) else "give one `ignore` in a column map"
+            raise self.error(f"columns {' and '.join(names)} both hold {rating}; {hint}")
+        return [min(row, default="") for row in rows]
 
     @cached_property
     def roles(self) -> dict[str, str]:
         """The column that gives each fact about a visit."""
         roles = {}
         for role, keys in ROLES.items():
-            mapped = [name for name in self.raw.columns if self.meanings.get(name.casefold()) == role]
+            mapped = [name for name in self.columns if self.meanings.get(name.casefold()) == role]
             if names := mapped or [self._by_key[key] for key in keys.split() if key in self._by_key]:
                 roles[role] = names[0]
         if self.options.id:
-            if not (names := matching(self.options.id, self.raw.columns, False)):
-                hint = did_you_mean(self.options.id, self.raw.columns)
-                raise Problems(
-                    [self.problem(f"has no column {self.options.id!r} for the participant's id{hint}")]
-                )
+            if not (names := matching(self.options.id, self.columns, False)):
+                hint = did_you_mean(self.options.id, self.columns)
+                raise self.error(f"has no column {self.options.id!r} for the participant's id{hint}")
             roles["participant"] = names[0]
         return roles
 
     def has(self, *keys: str) -> bool:
         return all(key in self._by_key for key in keys)
 
-    def column(self, name: str) -> Sequence[str]:
-        return self._cells[name]
-
     def text(self, role_or_key: str) -> list[str]:
         """A column's cells, with `2.0` as `2`. They are empty where the table lacks it."""
-        name = self.roles.get(role_or_key) or (
-            None if role_or_key in ROLES else self._by_key.get(role_or_key)
-        )
-        cells = self.column(name) if name else [""] * len(self)
+        name = (self.roles if role_or_key in ROLES else self._by_key).get(role_or_key)
+        cells = self.cells[name] if name else [""] * len(self)
         plain = {cell: "" if is_blank(cell) else label(cell) for cell in set(cells)}
         return [plain[cell] for cell in cells]
 
@@ -127,51 +100,53 @@ class RatingTable:
         except ValueError:
             return np.nan
 
-    def rating_values(self, ratings: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """Rows by these ratings, and where a rating is missing because it could not be made."""
-        limits = [(0, ITEMS[rating].highest if rating in ITEMS else HIGHEST_RATING) for rating in ratings]
-        values = self._parse_columns(
-            [self.ratings[rating] for rating in ratings], limits, UNABLE_TO_RATE, whole=True
-        )
-        unable = np.isinf(values)
-        return np.where(unable, np.nan, values), unable
+    def item_values(self, names: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Rows by these items of the MDS-UPDRS, and the number of ratings that each row gives.
+
+        An item is the sum of its ratings. It is infinite if one could not be made, or NaN if one is missing.
+        """
+        ratings = [rating for rating in self.ratings if ITEM_OF[rating].number in names]
+        limits = {self.ratings[r]: (0, ITEMS[r].highest if r in ITEMS else HIGHEST_RATING) for r in ratings}
+        cells, values = self._parse_columns(limits, rated=True), np.full((len(self), len(names)), np.nan)
+        owner = np.array([names.index(ITEM_OF[rating].number) for rating in ratings], int)
+        for item in set(owner):
+            own = cells[:, owner == item]
+            values[:, item] = np.where(np.isinf(own).any(axis=1), np.inf, own.sum(axis=1))
+        return values, np.isfinite(cells).sum(axis=1)
 
     def answers(self, names: Sequence[str]) -> np.ndarray:
         """Rows by these columns of another questionnaire."""
-        values = self._parse_columns(names, [self.options.range or (-1e9, 1e9)] * len(names), (), whole=False)
+        values = self._parse_columns(dict.fromkeys(names, self.options.range or (-1e9, 1e9)), rated=False)
         present = np.unique(values[~np.isnan(values)])
         ordinary = [value for value in present if value not in _USUAL_CODES]
         if self.options.range is None and ordinary and (span := ordinary[-1] - ordinary[0]) <= 12:
             suspect = (values > ordinary[-1] + 2 * span + 5) | (values < ordinary[0] - span)
             advice = "name it as a code for no answer (missing), or give the answers' range (range)"
-            self.raise_any([
-                self.problem(
-                    f"{values[row, at]:g} lies far from the other answers, {ordinary[0]:g} to "
-                    f"{ordinary[-1]:g}; {advice}", row, names[at],
-                )
-                for row, at in np.argwhere(suspect & np.isin(values, list(_USUAL_CODES)))
-            ])  # fmt: skip
+            fault = f"lies far from the other answers, {ordinary[0]:g} to {ordinary[-1]:g}; {advice}"
+            far = np.argwhere(suspect & np.isin(values, list(_USUAL_CODES)))
+            self.raise_any([self.problem(f"{values[row, at]:g} {fault}", row, names[at]) for row, at in far])
         return values
 
     def problem(self, message: str, row: int | None = None, column: str | None = None) -> Problem:
         return Problem(self.path, message, None if row is None else self.raw.row_numbers[row], column)
 
-    def _parse_columns(
-        self, names: Sequence[str], limits: Sequence[tuple[float, float]], unable: Sequence[str], whole: bool
-    ) -> np.ndarray:
-        """Missing cells are NaN, and those in `unable` infinite."""
-        codes = dict.fromkeys(unable, np.inf) | {code.upper(): np.nan for code in self.options.missing}
-        values, problems = np.empty((len(self), len(names))), []
-        for at, (name, (low, high)) in enumerate(zip(names, limits, strict=True)):
-            cells, meaning, faults = self.column(name), {}, {}
+    def error(self, message: str, row: int | None = None, column: str | None = None) -> Problems:
+        return Problems([self.problem(message, row, column)])
+
+    def _parse_columns(self, limits: Mapping[str, tuple[float, float]], rated: bool) -> np.ndarray:
+        """Missing cells are NaN. If `rated`, cells are whole numbers, and infinite where unable to rate."""
+        codes = dict.fromkeys(UNABLE_TO_RATE if rated else (), np.inf)
+        codes |= {code.upper(): np.nan for code in self.options.missing}
+        values, problems = np.empty((len(self), len(limits))), []
+        for at, (name, (low, high)) in enumerate(limits.items()):
+            cells, meaning, faults = self.cells[name], {}, {}
             for cell in set(cells):
                 number = meaning[cell] = self.number_or_nan(cell)
                 if (code := cell.upper() if np.isnan(number) else f"{number:g}") in codes or is_blank(cell):
                     meaning[cell] = codes.get(code, np.nan)
-                elif whole and not (low <= number <= high and number.is_integer()):
-                    faults[cell] = (
-                        f"{cell!r} is not a rating: a whole number from {low} to {high}, 101, UR or empty"
-                    )
+                elif rated and not (low <= number <= high and number.is_integer()):
+                    allowed = f"a whole number from {low} to {high}, 101, UR or empty"
+                    faults[cell] = f"{cell!r} is not a rating: {allowed}"
                 elif np.isnan(number):
                     faults[cell] = f"{cell!r} is not a plain number; if it means no answer, name it (missing)"
                 elif not low <= number <= high:
@@ -183,10 +158,8 @@ class RatingTable:
         return values
 
     def raise_any(self, problems: list[Problem]) -> None:
-        if len(problems) > MOST_PROBLEMS:
-            problems[MOST_PROBLEMS:] = [
-                self.problem(f"has {len(problems) - MOST_PROBLEMS:,} more such cells")
-            ]
+        if more := problems[MOST_PROBLEMS:]:
+            problems[MOST_PROBLEMS:] = [self.problem(f"has {len(more):,} more such cells")]
         if problems:
             raise Problems(problems)
 
@@ -203,8 +176,10 @@ def require_one_spelling(tables: Sequence[RatingTable]) -> None:
         ])  # fmt: skip
 
 
-def _filled(cells: Sequence[str]) -> set[str]:
-    return {cell for cell in cells if not is_blank(cell)}
+def _with_lost_zero(problem: Problem) -> Problem:
+    """A repeated column 1.1 was 1.10 before a spreadsheet saved it."""
+    mangled = re.fullmatch(r"[123][.,]1", problem.column or "")
+    return replace(problem, message=f"{problem.message}; {LOST_ZERO}") if mangled else problem
 
 
 def _map_cells(cells: Sequence[str], meaning: Mapping[str, float]) -> np.ndarray:

@@ -104,9 +104,8 @@ def sexes(table: RatingTable) -> list[str]:
 def cohorts(table: RatingTable) -> list[str]:
     """`pd`, `control` and so on. Where a table's own groups are not diagnoses (sites, arms), they are ""."""
     words = _COHORT_OF
-    official = column_key(table.roles.get("cohort", "")).startswith(
-        ("cohort_def", "enroll_cat", "case_control")
-    )
+    column = column_key(table.roles.get("cohort", ""))
+    official = column.startswith(("cohort_def", "enroll_cat", "case_control"))
     if table.has("patno", "cohort") and not official:
         words, official = words | {"1": "pd", "2": "control", "3": "swedd", "4": "prodromal"}, True
     cells = table.text("cohort")
