@@ -15,9 +15,8 @@ def as_text(result: SearchResult) -> str:
         lines[-1] += " Explained variance (EVS): {min:.3f} to {max:.3f}, median {median:.3f}.".format(**evs)
     published = {KINDS[kind]: form for kind, form in result.published.items()}
     lines += _table("Best forms", "rank", dict(enumerate(result.best, 1)))
-    lines += _table(
-        "Best remote forms, with their rank among all", "rank", {f.rank: f for f in result.remote}
-    )
+    remote = {form.rank: form for form in result.remote}
+    lines += _table("Best remote forms, with their rank among all", "rank", remote)
     lines += _table("The published forms, with lines fitted to these rows", "form", published)
     for kind, points in result.curve.items():
         lines += ["", f"Best {KINDS[kind]} form of each length"]

@@ -27,11 +27,9 @@ def totals(sets: Predictions) -> Markup:
     figure, axes = new_figure(HALF)
     edges = _edges(np.concatenate([rows.total for rows in sets.values()]))
     for name, rows in sets.items():
-        shares = np.histogram(rows.total, edges)[0] / len(rows)
-        axes.stairs(shares, edges, fill=True, alpha=0.15, color=SET_COLOURS[name])
+        shares = _histogram(axes, rows.total, edges, SET_COLOURS[name], alpha=0.15)
         axes.stairs(shares, edges, color=SET_COLOURS[name], linewidth=1.5, label=name)
-    axes.set(xlabel="Total (points)", ylabel="Share of assessments")
-    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.set(xlabel="Total (points)")
     axes.legend()
     return svg(figure)
 
@@ -70,9 +68,7 @@ def item_shares(series: Mapping[str, tuple[str, Mapping[str, float]]], starred: 
     """Bars by item, for each named series of (colour, shares)."""
     figure, axes = new_figure((FULL[0], 3.1))
     items = list(next(iter(series.values()))[1])
-    highest = set(
-        sorted(items, key=lambda item: -max(shares[item] for _, shares in series.values()))[:MOST_BARS]
-    )
+    highest = sorted(items, key=lambda item: -max(shares[item] for _, shares in series.values()))[:MOST_BARS]
     items, width = [item for item in items if item in highest], 0.8 / len(series)
     for at, (name, (colour, shares)) in enumerate(series.items()):
         places = np.arange(len(items)) + (at - (len(series) - 1) / 2) * width
@@ -154,19 +150,15 @@ def diagnostics(sets: Predictions, fits: Mapping[str, Fit]) -> Markup:
     figure, grid = new_figure(size, nrows=len(sets), ncols=3, squeeze=False, sharex="col", sharey="col")
     edges = _edges(np.concatenate([rows.total - rows.estimate for rows in sets.values()]))
     for (scatter, histogram, altman), (name, rows) in zip(grid, sets.items(), strict=True):
-        colour, error = SET_COLOURS[name], rows.total - rows.estimate
+        colour, fit, error = SET_COLOURS[name], fits[name], rows.total - rows.estimate
         _against_identity(scatter, rows.estimate, rows.total, colour)
         scatter.set(xlabel="Estimated total (points)", ylabel=f"Total, {name} (points)")
-        shares = np.histogram(error, edges)[0] / len(error)
-        histogram.stairs(shares, edges, fill=True, color=colour, alpha=0.6)
+        _histogram(histogram, error, edges, colour, alpha=0.6)
         histogram.axvline(0, color=INK, linewidth=1)
-        histogram.set(xlabel="Total − estimate (points)", ylabel="Share of assessments")
-        histogram.yaxis.set_major_formatter(PercentFormatter(1, 0))
+        histogram.set(xlabel="Total − estimate (points)")
         _dots(altman, (rows.estimate + rows.total) / 2, error, colour)
-        for level in (fits[name].mean_residual.value, *fits[name].limits):
-            altman.axhline(
-                level, color=INK, linewidth=1, linestyle="--" if level in fits[name].limits else "-"
-            )
+        for level in (fit.mean_residual.value, *fit.limits):
+            altman.axhline(level, color=INK, linewidth=1, linestyle="--" if level in fit.limits else "-")
         altman.set(xlabel="Mean of total and estimate (points)", ylabel="Total − estimate (points)")
     for axes in grid[:-1].ravel():
         axes.set_xlabel("")
@@ -195,6 +187,14 @@ def change(sets: Predictions) -> Markup:
     axes.set(xlabel="Change in the estimate (points)", ylabel="Change in the total (points)")
     _legend(axes, sets)
     return svg(figure)
+
+
+def _histogram(axes: Axes, values: pd.Series, edges: np.ndarray, colour: str, alpha: float) -> np.ndarray:
+    shares = np.histogram(values, edges)[0] / len(values)
+    axes.stairs(shares, edges, fill=True, color=colour, alpha=alpha)
+    axes.set_ylabel("Share of assessments")
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    return shares
 
 
 def _legend(axes: Axes, sets: Predictions) -> None:

@@ -4,7 +4,7 @@ A rating is a thresholded mix of overall severity, a domain (gait, tremor and so
 the person's own tendency on that item, and noise. Severity grows between visits and falls ON medication.
 """
 
-import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,46 +30,30 @@ _DOMAINS = {
     "dyskinesia": (0.3, 0.8, {"4.1": 0.8, "4.2": 1.4}),
     "wearing off": (0.4, 0.75, {"4.3": 0.2, "4.4": 0.4, "4.5": 0.3, "4.6": 1.1}),
 }  # fmt: skip
-_RESPONSE = {
-    "slowness": 0.5,
-    "stiffness": 0.5,
-    "tremor": 0.55,
-    "gait": 0.3,
-    "voice": 0.25,
-}  # of the exam, to a dose
+# How far a dose lowers each domain in the exam.
+_RESPONSE = {"slowness": 0.5, "stiffness": 0.5, "tremor": 0.55, "gait": 0.3, "voice": 0.25}
 _STEP = 0.92  # between one rating and the next
-_VISITS = {
-    "BL": 0,
-    "V02": 6,
-    "V04": 12,
-    "V05": 18,
-    "V06": 24,
-    "V08": 36,
-    "V10": 48,
-    "V12": 60,
-    "V13": 72,
-    "V14": 84,
-}
+_MONTHS = {0: 0, 2: 6, 4: 12, 5: 18, 6: 24, 8: 36, 10: 48, 12: 60, 13: 72, 14: 84}  # by the visit's number
+_VISITS = [(f"V{number:02}" if number else "BL", month) for number, month in _MONTHS.items()]
+# The ratings in each file, its page's name, and its column for their total.
 _FILES = {
-    "MDS-UPDRS_Part_I": (r"1\.[1-6]", "NUPDRS1", "NP1RTOT"),
-    "MDS-UPDRS_Part_I_Patient_Questionnaire": (r"1\.([7-9]|1\d)", "NUPDRS1P", "NP1PTOT"),
-    "MDS_UPDRS_Part_II__Patient_Questionnaire": (r"2\..*", "NUPDRS2P", "NP2PTOT"),
-    "MDS-UPDRS_Part_III": (r"3\..*", "NUPDRDOSE3", "NP3TOT"),
-    "MDS-UPDRS_Part_IV__Motor_Complications": (r"4\..*", "NUPDRS4", "NP4TOT"),
+    "MDS-UPDRS_Part_I": (slice(0, 6), "NUPDRS1", "NP1RTOT"),
+    "MDS-UPDRS_Part_I_Patient_Questionnaire": (slice(6, 13), "NUPDRS1P", "NP1PTOT"),
+    "MDS_UPDRS_Part_II__Patient_Questionnaire": (slice(13, 26), "NUPDRS2P", "NP2PTOT"),
+    "MDS-UPDRS_Part_III": (slice(26, 59), "NUPDRDOSE3", "NP3TOT"),
+    "MDS-UPDRS_Part_IV__Motor_Complications": (slice(59, 65), "NUPDRS4", "NP4TOT"),
 }
-_RATINGS = [
-    (item.number, column, site)
-    for item in ITEMS.values()
-    for column, site in zip(item.ppmi, item.sites or [""], strict=True)
-]
-_ITEM = np.array([list(ITEMS).index(number) for number, _, _ in _RATINGS])
-_DOMAIN = np.array([next(at for at, d in enumerate(_DOMAINS.values()) if n in d[2]) for n, _, _ in _RATINGS])
+
+# Each of these has an entry for each of the 65 ratings.
+_COLUMNS = [column for item in ITEMS.values() for column in item.ppmi]
+_NUMBERS = [item.number for item in ITEMS.values() for _ in item.ppmi]
+_SITES = [site for item in ITEMS.values() for site in item.sites or [""]]
+_ITEM = np.array([list(ITEMS).index(number) for number in _NUMBERS])
+_PLACES = {n: (at, onset) for at, domain in enumerate(_DOMAINS.values()) for n, onset in domain[2].items()}
+_DOMAIN, _ONSET = (np.array([_PLACES[number][at] for number in _NUMBERS]) for at in (0, 1))
 _GENERAL, _SPECIFIC = np.array([domain[:2] for domain in _DOMAINS.values()])[_DOMAIN].T
-_ONSET = np.array(
-    [next(d[2][number] for d in _DOMAINS.values() if number in d[2]) for number, _, _ in _RATINGS]
-)
-_SIDE = np.array([{"R": 1, "L": -1}.get(site[:1], 0) * (site != "LipJaw") for _, _, site in _RATINGS])
-_EXAMINED = np.array([number.startswith("3") for number, _, _ in _RATINGS])
+_SIDE = np.array([{"R": 1, "L": -1}.get(site[:1], 0) * (site != "LipJaw") for site in _SITES])
+_EXAMINED = np.array([number.startswith("3") for number in _NUMBERS])
 _RELIEF = np.array([_RESPONSE.get(name, 0) for name in _DOMAINS])[_DOMAIN] * _EXAMINED
 
 Row = dict[str, object]
@@ -107,75 +91,53 @@ def write_download(folder: Path, design: Design, seed: int) -> None:
     patno = design.first_id
     while any(room.values()):
         patno += 1
-        _add_person(tables, room, patno, design, random)
+        for name, row in _person(room, design, random):
+            tables[name].append({"PATNO": patno} | row)
     for name, rows in tables.items():
         columns = list(rows[0]) if rows else ["PATNO"]
         write_text(folder / f"{name}_01Jan2025.csv", csv_text(columns, (row.values() for row in rows)))
 
 
-def _add_person(
-    tables: dict[str, list[Row]],
-    room: dict[bool, int],
-    patno: int,
-    design: Design,
-    random: np.random.Generator,
-) -> None:
+def _person(room: dict[bool, int], design: Design, random: np.random.Generator) -> Iterator[tuple[str, Row]]:
+    """One participant's rows, each with its table. They use up `room` for complete and incomplete exams."""
     control = random.random() < design.controls and room[False] > 0
     enrolled = random.integers(2011 * 12, 2017 * 12)
-    tables["Participant_Status"].append(
-        {
-            "PATNO": patno,
-            "COHORT": 1 + control,
-            "COHORT_DEFINITION": "Healthy Control" if control else "Parkinson's Disease",
-        }
-    )
+    cohort = "Healthy Control" if control else "Parkinson's Disease"
+    yield "Participant_Status", {"COHORT": 1 + control, "COHORT_DEFINITION": cohort}
     born = enrolled - int(12 * random.normal(62 if design.early else 67, 9))
-    tables["Demographics"].append(
-        {"PATNO": patno, "SEX": int(random.random() < 0.63), "BIRTHDT": _date(born)}
-    )
+    yield "Demographics", {"SEX": int(random.random() < 0.63), "BIRTHDT": _date(born)}
     severity, pace = (-3.0, 0.0) if control else (random.normal(design.severity, 0.8), random.gamma(3, 0.05))
     domains = random.normal(-1.5 * control, 0.85, len(_DOMAINS))
-    own = random.normal(0, 0.36, len(ITEMS))[_ITEM] + _SIDE * random.choice([-1, 1]) * random.normal(
-        0.4, 0.15
-    )
+    tendency = random.normal(0, 0.36, len(ITEMS))[_ITEM]
+    own = tendency + _SIDE * random.choice([-1, 1]) * random.normal(0.4, 0.15)
     treated_from = np.inf if control else random.gamma(2.2, 13) if design.early else 0
-    for visit, month in list(_VISITS.items())[: random.integers(design.visits // 2, design.visits + 1)]:
+    for visit, month in _VISITS[: random.integers(design.visits // 2, design.visits + 1)]:
         domains = domains + random.normal(0, 0.15, len(_DOMAINS))
         now = severity + pace * month / 12 + random.normal(0, 0.25)
-        level = (
-            _GENERAL * now
-            + _SPECIFIC * (domains + random.normal(0, 0.35, len(_DOMAINS)))[_DOMAIN]
-            + own
-            - _ONSET
-        )
+        domains_now = domains + random.normal(0, 0.35, len(_DOMAINS))
+        level = _GENERAL * now + _SPECIFIC * domains_now[_DOMAIN] + own - _ONSET
         treated = not control and (month >= treated_from or not room[False])
         states = [""] if not treated else ["OFF", "ON"] if design.early and random.random() < 0.5 else ["ON"]
-        keys = {"PATNO": patno, "EVENT_ID": visit, "INFODT": _date(enrolled + month)}
+        keys = {"EVENT_ID": visit, "INFODT": _date(enrolled + month)}
         for exam, state in enumerate(states):
             complete = treated and bool(room[True]) and (random.random() > 0.06 or not room[False])
             if not room[complete]:
                 return
             room[complete] -= 1
-            noise = random.normal(0, 0.3, len(ITEMS))[_ITEM] + random.normal(0, 0.38, len(_RATINGS))
+            noise = random.normal(0, 0.3, len(ITEMS))[_ITEM] + random.normal(0, 0.38, len(_COLUMNS))
             latent = level + noise - _RELIEF * ((state == "ON") - 0.5 * treated)
             ratings = np.ceil(latent / _STEP).clip(0, HIGHEST_RATING).astype(int).tolist()
             if treated and not complete:
                 ratings[random.choice(np.flatnonzero(_EXAMINED))] = 101 if random.random() < 0.5 else None
             stage = 0 if control else int(np.clip(round(1.9 + 0.5 * now + random.normal(0, 0.3)), 1, 5))
             context = {"PDTRTMNT": int(treated), "PDSTATE": state, "NHY": stage}
-            for name, (_, page, total) in _FILES.items():
+            for name, (held, page, total) in _FILES.items():
                 if page == "NUPDRDOSE3" or (exam == 0 and (treated or page != "NUPDRS4")):
-                    tables[name].append(_row(name, keys | {"PAG_NAME": page}, ratings, total, context))
+                    cells = dict(zip(_COLUMNS[held], ratings[held], strict=True))
+                    yield name, _row(keys | {"PAG_NAME": page}, cells, total, context)
 
 
-_HELD = {
-    name: [at for at, r in enumerate(_RATINGS) if re.fullmatch(file[0], r[0])]
-    for name, file in _FILES.items()
-}
-
-
-def _row(name: str, keys: Row, ratings: list, total: str, context: Row) -> Row:
-    cells = {_RATINGS[at][1]: ratings[at] for at in _HELD[name]}
+def _row(keys: Row, cells: dict, total: str, context: Row) -> Row:
     row = keys | cells | {total: None if {None, 101} & set(cells.values()) else sum(cells.values())}
     if total == "NP4TOT":  # hours and percentages, which are not ratings
         hours = 3 * cells["NP4OFF"]
