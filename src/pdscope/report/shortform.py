@@ -62,10 +62,10 @@ def _plots(results: ShortFormResults, predictions: pd.DataFrame, main: str) -> d
     return {
         "totals": figures.totals(rows[main]),
         "item_means": figures.item_means(*means) if len(means) == 2 else None,
-        "spreads": panels and figures.spreads(panels, best),
+        "spreads": panels and figures.distributions(panels, best),
         "frequency": leading and figures.item_shares(leading, forms["any_item"].form.items),
         "stability": wins and figures.item_shares(wins, forms[main].form.items),
-        "leaders": figures.leaders(results.best[:MOST_LISTED], best.get("remote")),
+        "leaders": figures.top_forms(results.best[:MOST_LISTED], best.get("remote")),
         "two_forms": "remote" in forms
         and figures.two_forms(*(rows[kind]["training"].score for kind in ("remote", "any_item"))),
         "boxes": {kind: figures.boxes(rows[kind]) for kind in forms},

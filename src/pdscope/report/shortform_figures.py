@@ -48,7 +48,7 @@ def item_means(training: Mapping[str, float], validation: Mapping[str, float]) -
     return svg(figure)
 
 
-def spreads(panels: Mapping[str, Json], marks: Mapping[str, RankedForm]) -> Markup:
+def distributions(panels: Mapping[str, Json], marks: Mapping[str, RankedForm]) -> Markup:
     """A histogram over subsets for each metric, with the best forms marked."""
     figure, row = new_figure((FULL[0], 3.1), ncols=len(panels), squeeze=False)
     titles = {"evs": "Explained variance", "pearson": "Pearson's r", "spearman": "Spearman's rho"}
@@ -84,7 +84,7 @@ def item_shares(series: Mapping[str, tuple[str, Mapping[str, float]]], starred: 
     return svg(figure)
 
 
-def leaders(best: list[RankedForm], remote: RankedForm | None) -> Markup:
+def top_forms(best: list[RankedForm], remote: RankedForm | None) -> Markup:
     figure, axes = new_figure(HALF)
 
     def draw(places: Any, forms: list[RankedForm], kind: str) -> None:

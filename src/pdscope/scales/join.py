@@ -21,41 +21,41 @@ _STATED_TOTALS = {
 
 
 def join(
-    leads: list[RatingTable],
+    exams: list[RatingTable],
     others: list[RatingTable],
     people: list[RatingTable],
     names: list[str],
     warnings: list[str],
 ) -> tuple[np.ndarray, Visits, np.ndarray]:
-    """Each row of `leads` with its visit's row in each of `others`: a row for each assessment.
+    """Each row of `exams` with its visit's row in each of `others`: a row for each assessment.
 
     Returns the values of the items, the facts about each visit, and why a row is dropped as a duplicate.
     """
     items, filled = {}, {}
-    for table in leads + others:
+    for table in exams + others:
         items[table], filled[table] = table.item_values(names)
         warnings += _check_stated_totals(table, items[table], names)
-    keys = [key for table in leads for key in visits.visit_keys(table)]
-    stated = [visits.states(table) for table in leads]
+    keys = [key for table in exams for key in visits.visit_keys(table)]
+    stated = [visits.states(table) for table in exams]
     states = [state for found, _ in stated for state in found]
     if contradictions := sum(count for _, count in stated):
         warnings.append(f"{contradictions:,} exams are marked both ON and untreated; they are taken as ON.")
 
     # A user's own wide table may tell its rows apart by a column that we do not know.
     cause = [""] * len(keys)
-    if others or (visits.is_download(leads[0]) and len({ITEM_OF[r].part for r in leads[0].ratings}) == 1):
-        cause = _duplicate_causes(leads, keys, states, np.concatenate([filled[table] for table in leads]))
-    elif "visit" in leads[0].roles and (repeats := len(keys) - len(set(zip(keys, states, strict=True)))):
+    if others or (visits.is_download(exams[0]) and len({ITEM_OF[r].part for r in exams[0].ratings}) == 1):
+        cause = _duplicate_causes(exams, keys, states, np.concatenate([filled[table] for table in exams]))
+    elif "visit" in exams[0].roles and (repeats := len(keys) - len(set(zip(keys, states, strict=True)))):
         warnings.append(f"{repeats:,} rows have the participant, visit and state of another. All are kept.")
 
     # A visit that has questionnaires and no exam is an assessment too, though not a complete one.
     rows_of = {table: _best_rows([table], visits.visit_keys(table), filled[table]) for table in others}
     unexamined = sorted({key for rows in rows_of.values() for key in rows} - set(keys))
     keys, blanks = keys + unexamined, [""] * len(unexamined)
-    values = np.concatenate([*(items[table] for table in leads), np.full((len(blanks), len(names)), np.nan)])
-    facts = describe_visits(leads, people, keys, states + blanks, warnings)
-    if len(leads + others) == 1:
-        facts.row[:] = leads[0].raw.row_numbers
+    values = np.concatenate([*(items[table] for table in exams), np.full((len(blanks), len(names)), np.nan)])
+    facts = describe_visits(exams, people, keys, states + blanks, warnings)
+    if len(exams + others) == 1:
+        facts.row[:] = exams[0].raw.row_numbers
     for table, rows in rows_of.items():
         at = np.array([rows.get(key, -1) for key in keys], int)
         held = np.isin(names, [ITEM_OF[rating].number for rating in table.ratings])

@@ -22,8 +22,8 @@ def assemble(tables: list[RatingTable], people: list[RatingTable], options: Tabl
     _refuse_overlapping_files(tables)
     items, total_items = _items_in_use(tables, options, warnings)
     names = [name for name in ITEMS if name in {*items, *total_items}]
-    leads, others = _arrange(tables, names)
-    values, facts, cause = join(leads, others, people, names, warnings)
+    exams, others = _exams_and_others(tables, names)
+    values, facts, cause = join(exams, others, people, names, warnings)
     unable = np.isinf(values)
     values[unable] = np.nan
     part_of = np.array([ITEMS[name].part for name in names])
@@ -31,9 +31,9 @@ def assemble(tables: list[RatingTable], people: list[RatingTable], options: Tabl
         zeroed = (facts.state == visits.UNTREATED) & np.isnan(values[:, part_of == "IV"]).all(axis=1)
         values[np.ix_(zeroed, part_of == "IV")] = 0
         warnings.append(f"Part IV is taken as 0 at {zeroed.sum():,} untreated visits where it was not asked.")
-    if "participant" in leads[0].roles:
+    if "participant" in exams[0].roles:
         _set_drop_cause(cause, facts.participant == "", NO_ID)
-    expected = bool(others) or visits.is_download(leads[0])
+    expected = bool(others) or visits.is_download(exams[0])
     _drop_other_cohorts(cause, facts.cohort, options, warnings, expected)
     eligible = cause == ""
     for part in [part for part in PARTS if part in part_of]:
@@ -91,7 +91,9 @@ def _refuse_overlapping_files(tables: list[RatingTable]) -> None:
             raise InputError(f"Two files hold {parts_named(shared)}: {one.path} and {other.path}. {advice}")
 
 
-def _arrange(tables: list[RatingTable], names: list[str]) -> tuple[list[RatingTable], list[RatingTable]]:
+def _exams_and_others(
+    tables: list[RatingTable], names: list[str]
+) -> tuple[list[RatingTable], list[RatingTable]]:
     """The table whose rows are the assessments, with its post-dose table if it has one, and the others."""
     tables = [table for table in tables if any(ITEM_OF[rating].number in names for rating in table.ratings)]
     post_dose, others = list(filter(_is_post_dose, tables)), list(filterfalse(_is_post_dose, tables))

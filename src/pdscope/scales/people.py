@@ -14,20 +14,20 @@ _PERSONAL = ("born", "age", "first_age", "sex", "cohort")
 
 
 def describe_visits(
-    leads: list[RatingTable],
+    exams: list[RatingTable],
     people: list[RatingTable],
     keys: list[tuple[str, str]],
     states: list[str],
     warnings: list[str],
 ) -> Visits:
-    """The facts about each key's assessment. The first keys are the rows of `leads`."""
+    """The facts about each key's assessment. The first keys are the rows of `exams`."""
 
     def fact(role: str, read: Callable[[RatingTable, str], Any] = RatingTable.numbers) -> np.ndarray:
         """Values from the rating tables. The tables of `people` fill the gaps in what describes a person."""
         text = role in ("sex", "cohort")
         unknown = "" if text else np.nan
         found = np.full(len(keys), unknown, object if text else float)
-        own = [value for table in leads for value in read(table, role)]
+        own = [value for table in exams for value in read(table, role)]
         found[: len(own)] = own
         for table in people:
             if role in _PERSONAL and role in table.roles:
@@ -39,7 +39,7 @@ def describe_visits(
         return found
 
     dated, born = fact("date", _months), fact("born", _months)
-    if unread := sum(bool(cell) for table in leads for cell in table.text("date")) - np.isfinite(dated).sum():
+    if unread := sum(bool(cell) for table in exams for cell in table.text("date")) - np.isfinite(dated).sum():
         advice = "Write dates as 2024-03-31."
         warnings.append(f"{unread:,} dates are unclear, so visit names give their order. {advice}")
     elapsed, stage = fact("month"), fact("stage")

@@ -16,6 +16,7 @@ MOST_ITEMS = 1000
 
 
 def assemble(table: RatingTable, options: TableOptions) -> Dataset:
+    """Find the items, and mark the rows that lack an answer or an id."""
     warnings = list(table.notes)
     items = _named_items(table, options.items, "items", warnings) or _infer_items(table, warnings)
     total_items = _named_items(table, options.total, "total", warnings) or items

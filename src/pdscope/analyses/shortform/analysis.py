@@ -122,11 +122,11 @@ def _predictions(form: Form, data: Dataset) -> pd.DataFrame:
 def _histograms(problem: SearchProblem, ranking: Ranking, options: AnalysisOptions) -> dict[str, Json]:
     """Each metric's distribution over subsets."""
     rho = spearman.Spearman(problem)
-    best = ranking.subsets[: rho.affordable(len(ranking.subsets))]
+    best = ranking.subsets[: rho.within_budget(len(ranking.subsets))]
     of_best = rho.of(best)
     highest = {"items": problem.names(best[of_best.argmax()]), "evs_rank": int(of_best.argmax()) + 1}
     found = {"spearman_best": spearman.histogram(spearman.bin_counts(of_best)) | highest}
-    size = rho.affordable(options.spearman_sample)
+    size = rho.within_budget(options.spearman_sample)
     if len(sample := spearman.uniform_sample(problem.space, size, options.seed)):
         found["spearman_sample"] = spearman.histogram(spearman.bin_counts(rho.of(sample)))
     if ranking.distribution is not None:

@@ -46,14 +46,14 @@ def sum_bound(sums: SumState, cutoff: float) -> Bound:
     level, n = cutoff * sums.total_var, len(sums.gram)
     pairs = level * sums.gram - np.outer(sums.item_cov, sums.item_cov)
     unique = level * _unique_variances(sums.gram)
-    own, even = np.zeros((n, n)), np.zeros((n, n))
+    own, row_means = np.zeros((n, n)), np.zeros((n, n))
     for first in range(n - 1):
         block = pairs[first:, first:]
         linear = _largest_diagonal(block, unique[first:], fixed_count=True)
         own[first, first:] = block.diagonal() - linear
-        even[first, first:] = (block.sum(axis=1) - linear) / len(block)
+        row_means[first, first:] = (block.sum(axis=1) - linear) / len(block)
     np.fill_diagonal(pairs, 0)
-    return Bound(cutoff, pairs, own, even)
+    return Bound(cutoff, pairs, own, row_means)
 
 
 def free_bound(free: RegressionState, cutoff: float) -> Bound:
@@ -63,7 +63,7 @@ def free_bound(free: RegressionState, cutoff: float) -> Bound:
         diagonal = _largest_diagonal(gram[first:, first:], unique[first:], fixed_count=False)
         own[first, first:] = -np.maximum(diagonal, 1e-12)
         gram = partial_out(gram, first)  # any earlier item may be in the prefix
-    return NO_BOUND._replace(cutoff=cutoff - SLACK, own=own)
+    return NO_BOUND._replace(cutoff=cutoff - SLACK, diagonal=own)
 
 
 def _unique_variances(gram: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 BINS = 10_000  # bin b holds explained variances in [b, b + 1) / BINS; bin BINS holds 1
 COLLINEAR = 1e-10  # share of an item's variance below which the earlier items already hold it
 PERFECT = 1 - 1e-8  # regressions that explain more differ only by rounding, and tie at 1
-NUDGE = 1e-9  # of a bin, so that a score on an edge is not rounded into the bin below
+EPSILON = 1e-9  # of a bin, so that a score on an edge is not rounded into the bin below
 WORTH_BOUNDING = 200  # fewer sums than this, or an eighth as many regressions, are scored sooner than bounded
 BOUND_STEPS = 16
 FLAGS = 0x0080808080808080  # the top bit of each quota's byte
@@ -59,33 +59,25 @@ class RegressionState(NamedTuple):
     scores: np.ndarray
 
 
-class BinFilter(NamedTuple):
-    """Which subsets a walk reports."""
-
-    report_from: int  # a bin
-    watched: np.ndarray  # bins that are reported whatever their height
-    lowest: int  # the lowest bin that is reported
-
-
 class Bound(NamedTuple):
     """What proves that a branch cannot reach `cutoff`. See `bounds.py`. A cutoff of 0 skips nothing."""
 
     cutoff: float
-    pairs: np.ndarray  # [item, item]
-    own: np.ndarray  # [first candidate, item]
-    even: np.ndarray  # [first candidate, item]
+    pairs: np.ndarray  # [item, item]: the quadratic form, without its diagonal
+    diagonal: np.ndarray  # [first candidate, item]: the least that keeps it convex
+    row_means: np.ndarray  # [first candidate, item]: of the convex form, over the candidates
 
 
 class Workspace(NamedTuple):
     """One thread's place in the tree, its scratch arrays and its results."""
 
-    path: np.ndarray
-    held: np.ndarray
-    bins: np.ndarray
-    picked: np.ndarray
-    cost: np.ndarray
-    pull: np.ndarray
-    slope: np.ndarray
+    path: np.ndarray  # [depth]: the prefix's items
+    held: np.ndarray  # [depth]: the prefix's count towards each quota
+    bins: np.ndarray  # of the run that is being scored
+    picked: np.ndarray  # the items of Frank-Wolfe's vertex
+    cost: np.ndarray  # its linear term
+    mx: np.ndarray  # its matrix times its present point
+    slope: np.ndarray  # its gradient
     histogram: np.ndarray
     reported: np.ndarray  # the part of the histogram that was reported
     scores: np.ndarray
@@ -133,7 +125,7 @@ def _sum_run(sums: SumState, tree: SubsetTree, path: np.ndarray, fresh: int, bin
     for t in range(len(bins)):
         cov = prefix_cov + suffix_cov[t]
         var = max(prefix_var + earlier[t] + last[t], 1.0)
-        bins[t] = np.int32(min(cov * cov / var * scale + NUDGE, BINS))
+        bins[t] = np.int32(min(cov * cov / var * scale + EPSILON, BINS))
 
 
 @inlined
@@ -177,7 +169,7 @@ def _free_run(free: RegressionState, tree: SubsetTree, first: int, bins: np.ndar
             t += one
     for s in range(len(bins)):
         scores[s] = 1.0 if scores[s] > PERFECT else scores[s]
-        bins[s] = np.int32(scores[s] * BINS + NUDGE)
+        bins[s] = np.int32(scores[s] * BINS + EPSILON)
 
 
 @inlined
@@ -194,7 +186,7 @@ def _smallest(costs: np.ndarray, picked: np.ndarray) -> None:
 
 
 @inlined
-def _above_zero(
+def _frank_wolfe(
     value: float,
     quadratic: float,
     pairs: np.ndarray,
@@ -206,12 +198,12 @@ def _above_zero(
     """Whether x'Mx + a cost for each of `more` items stays above zero, where M = pairs + diag(own) is convex.
 
     Frank-Wolfe steps descend the relaxation in which items may be taken in part. At each step the tangent
-    plane, at its cheapest corner, is a floor under every subset. On entry, `value` is the constant, and
+    plane, at its cheapest vertex, is a lower bound on every subset. On entry, `value` is the constant, and
     `work` holds each item's cost and Mx at the starting point, whose x'Mx is `quadratic`.
     """
     left, picked = len(own), work.picked[:more]
     first = len(work.cost) - left
-    cost, pull, slope = work.cost[first:], work.pull[first:], work.slope[first:]
+    cost, mx, slope = work.cost[first:], work.mx[first:], work.slope[first:]
     linear = 0.0
     if not weighted:  # from an even share of every item; with weights, from none
         for j in range(left):
@@ -220,32 +212,32 @@ def _above_zero(
         if value + linear + quadratic <= 0:
             return False
         for j in range(left):
-            slope[j] = (cost[j] / 2 + pull[j]) ** 2 / own[j] if weighted else cost[j] + 2 * pull[j]
+            slope[j] = (cost[j] / 2 + mx[j]) ** 2 / own[j] if weighted else cost[j] + 2 * mx[j]
         _smallest(slope, picked)
-        floor = value - quadratic
+        lower_bound = value - quadratic
         for j in picked:
-            floor += slope[j]
-        if floor > 0:
+            lower_bound += slope[j]
+        if lower_bound > 0:
             return True
-        slope[:] = 0  # now M times the corner
-        corner_linear = corner_quadratic = mixed = 0.0
+        slope[:] = 0  # now M times the vertex
+        vertex_linear = vertex_quadratic = mixed = 0.0
         for i in picked:
-            weight = (cost[i] / 2 + pull[i]) / own[i] if weighted else 1.0
-            corner_linear += weight * (cost[i] - weight * own[i] if weighted else cost[i])
-            mixed += weight * pull[i]
-            corner_quadratic += weight * (2 * slope[i] + weight * (pairs[first + i, first + i] + own[i]))
+            weight = (cost[i] / 2 + mx[i]) / own[i] if weighted else 1.0
+            vertex_linear += weight * (cost[i] - weight * own[i] if weighted else cost[i])
+            mixed += weight * mx[i]
+            vertex_quadratic += weight * (2 * slope[i] + weight * (pairs[first + i, first + i] + own[i]))
             row = pairs[first + i, first:]
             for j in range(left):
                 slope[j] += weight * row[j]
             slope[i] += weight * own[i]
-        fall = linear - corner_linear + 2 * (quadratic - mixed)
-        step = min(fall / (2 * (quadratic - 2 * mixed + corner_quadratic)), 1.0)
+        descent = linear - vertex_linear + 2 * (quadratic - mixed)
+        step = min(descent / (2 * (quadratic - 2 * mixed + vertex_quadratic)), 1.0)
         if not step > 0:
             return False
-        linear += step * (corner_linear - linear)
-        quadratic = (1 - step) ** 2 * quadratic + 2 * step * (1 - step) * mixed + step**2 * corner_quadratic
+        linear += step * (vertex_linear - linear)
+        quadratic = (1 - step) ** 2 * quadratic + 2 * step * (1 - step) * mixed + step**2 * vertex_quadratic
         for j in range(left):
-            pull[j] += step * (slope[j] - pull[j])
+            mx[j] += step * (slope[j] - mx[j])
     return False
 
 
@@ -256,10 +248,10 @@ def _sum_can_prune(sums: SumState, bound: Bound, work: Workspace, depth: int, fi
     quadratic = 0.0
     for j in range(np.uint64(first), np.uint64(n)):
         alone = level * sums.item_var[depth, j] - (2 * cov + sums.item_cov[j]) * sums.item_cov[j]
-        work.cost[j], work.pull[j] = alone - bound.own[first, j], bound.even[first, j] * more
-        quadratic += work.pull[j]
-    value, own = level * sums.var[depth] - cov * cov, bound.own[first, first:]
-    return _above_zero(value, quadratic * more / (n - first), bound.pairs, own, work, more, False)
+        work.cost[j], work.mx[j] = alone - bound.diagonal[first, j], bound.row_means[first, j] * more
+        quadratic += work.mx[j]
+    value, own = level * sums.var[depth] - cov * cov, bound.diagonal[first, first:]
+    return _frank_wolfe(value, quadratic * more / (n - first), bound.pairs, own, work, more, False)
 
 
 @inlined
@@ -269,10 +261,9 @@ def _free_can_prune(
     """Whether the unexplained variance exceeds 1 - cutoff however the prefix is finished and weighted."""
     matrix, n = free.residual[depth], len(work.cost)
     for j in range(np.uint64(first), np.uint64(n)):
-        work.cost[j], work.pull[j] = -2 * matrix[n, j], 0.0
-    return _above_zero(
-        matrix[n, n] - 1 + bound.cutoff, 0.0, matrix, bound.own[first, first:], work, more, True
-    )
+        work.cost[j], work.mx[j] = -2 * matrix[n, j], 0.0
+    value, own = matrix[n, n] - 1 + bound.cutoff, bound.diagonal[first, first:]
+    return _frank_wolfe(value, 0.0, matrix, own, work, more, True)
 
 
 @compiled
@@ -280,7 +271,7 @@ def walk(
     tree: SubsetTree,
     sums: SumState | None,
     free: RegressionState | None,
-    wanted: BinFilter,
+    wanted: np.ndarray,
     bound: Bound,
     work: Workspace,
     start: int,
@@ -288,10 +279,11 @@ def walk(
 ) -> tuple[int, int]:
     """Score the runs that begin at positions [start, stop), with either `sums` or `free`.
 
+    Subsets are reported if their bin is `wanted`.
     Returns the position reached, which is short of `stop` if `work` filled up, and the number reported.
     """
     path, held, histogram = work.path, work.held, work.histogram
-    suffixes = len(tree.suffix_quota)
+    suffixes, lowest = len(tree.suffix_quota), wanted.argmax()
     position = depth = first = found = fresh = 0
     while depth >= 0 and position < stop:
         # The node: every way to finish the prefix path[:depth] with `more` items from `first` on.
@@ -339,10 +331,10 @@ def walk(
                 highest = max(highest, bins[t])
             for t in range(size):
                 histogram[np.uint16(bins[t])] += 1
-            if highest >= wanted.lowest:
+            if highest >= lowest:
                 for t in range(size):
                     b = bins[t]
-                    if b >= wanted.lowest and (b >= wanted.report_from or wanted.watched[b]):
+                    if b >= lowest and wanted[b]:
                         if sums is not None:
                             work.scores[found] = _sum_score(sums, tree, path, suffixes - size + t)
                         if free is not None:  # rounded, so that duplicate items tie

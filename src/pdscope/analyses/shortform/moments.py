@@ -105,6 +105,7 @@ def _suffixes(n: int, tail: int) -> np.ndarray:
 
 
 def partial_out(matrix: np.ndarray, item: int) -> np.ndarray:
+    """The covariances that are left after regressing on one item."""
     if matrix[item, item] <= COLLINEAR:
         return matrix
     return matrix - np.outer(matrix[item], matrix[item]) / matrix[item, item]

@@ -11,7 +11,7 @@ import numpy as np
 
 from pdscope.analyses.shortform import bounds
 from pdscope.analyses.shortform.distribution import Distribution
-from pdscope.analyses.shortform.kernel import BINS, BinFilter, Workspace, walk
+from pdscope.analyses.shortform.kernel import BINS, Workspace, walk
 from pdscope.analyses.shortform.moments import Moments, build_tree
 from pdscope.analyses.shortform.settings import Weights
 from pdscope.analyses.shortform.space import Space
@@ -139,8 +139,8 @@ class _Enumerator:
         while position < chunk.stop:
             with self.lock:
                 self._tighten_bound()
-                report_from = max(int((self.cutoff - bounds.SLACK) * BINS), 0)
-            wanted = BinFilter(report_from, self.watched, min(report_from, self.lowest_watched))
+                wanted = self.watched.copy()
+                wanted[max(int((self.cutoff - bounds.SLACK) * BINS), 0) :] = True
             position, found = walk(self.tree, sums, free, wanted, self.bound, work, position, chunk.stop)
             if found:
                 with self.lock:
@@ -167,7 +167,7 @@ class _Enumerator:
             bins=np.empty(suffixes, np.int32),
             picked=np.empty(length, np.int64),
             cost=np.empty(self.tree.n),
-            pull=np.empty(self.tree.n),
+            mx=np.empty(self.tree.n),
             slope=np.empty(self.tree.n),
             histogram=np.zeros(2**16, np.int64),  # subsets that miss a quota land in the last bin
             reported=np.zeros(BINS + 1, np.int64),

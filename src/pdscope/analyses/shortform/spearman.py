@@ -1,4 +1,4 @@
-"""Spearman's correlation between subsets' estimates and the total. Unlike the others, it needs the rows."""
+"""Spearman's correlation of subsets' estimates with the total. It needs the rows, not only their moments."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,7 @@ from numba import njit
 
 from pdscope.analyses.shortform.distribution import Distribution
 from pdscope.analyses.shortform.forms import fit_line
-from pdscope.analyses.shortform.kernel import BINS, NUDGE
+from pdscope.analyses.shortform.kernel import BINS, EPSILON
 from pdscope.analyses.shortform.problem import SearchProblem
 from pdscope.analyses.shortform.results import Json
 from pdscope.analyses.shortform.search import MOST_CORE_HOURS, duration, in_threads
@@ -37,7 +37,7 @@ class Spearman:
         projections = np.concatenate(list(in_threads(work, blocks, self.problem.threads)))
         return projections / np.linalg.norm(self.ranks)
 
-    def affordable(self, wanted: int) -> int:
+    def within_budget(self, wanted: int) -> int:
         """As many subsets as are wanted, unless their sums must be sorted and that would be slow."""
         most = max(int(BUDGET_S / self.seconds_each), 1000)
         return min(wanted, most) if self.levels is None else wanted
@@ -82,7 +82,7 @@ class Spearman:
 
 
 def bin_counts(scores: np.ndarray) -> np.ndarray:
-    bins = np.clip((scores + 1) * BINS + NUDGE, 0, 2 * BINS).astype(int)
+    bins = np.clip((scores + 1) * BINS + EPSILON, 0, 2 * BINS).astype(int)
     return np.bincount(bins, minlength=2 * BINS + 1)
 
 
