@@ -41,7 +41,8 @@ def analyse(
     held_out = resampling.nested_cv(problem)
     curve = resampling.length_curve(problem, options.curve_length)
     for point in chain(*curve.values()):
-        point.validation_evs = validation and problem.form(point.items).explained_variance(validation)
+        form = problem.form(point.items)
+        point.validation_evs = form.explained_variance(validation) if validation else None
     forms = resampling.best_forms(problem, rankings, held_out)
     if generated:
         forms = {kind: form.model_copy(update={"note": GENERATED}) for kind, form in forms.items()}
@@ -49,7 +50,7 @@ def analyse(
     if "remote" in published and training.total_items == list(ITEMS):
         published["remote_with_its_line"] = PUBLISHED_REMOTE
 
-    fields = summarise(problem, rankings, intervals=True) | {
+    fields: Json = summarise(problem, rankings, intervals=True) | {
         "version": 1,
         "generated": generated,
         "data": {name: describe_dataset(data, options) for name, data in sets.items()},

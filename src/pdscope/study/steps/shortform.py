@@ -100,10 +100,10 @@ class Search(Step):
     def run(self, output: Path, threads: int) -> None:
         from pdscope.analyses.shortform.analysis import analyse
 
-        generated = bool(self.training.generated)
+        generated, second = bool(self.training.generated), self.validation
         with ProgressDisplay("searching") as progress:
             problem = self.training.problem(self.options, threads, progress)
-            validation = self.validation and self.validation.as_validation(problem.data, self.same_ids)
+            validation = second.as_validation(problem.data, self.same_ids) if second else None
             results, predictions = analyse(problem, validation, self.options, generated)
         write_text(output / "results.json", json.dumps(results.as_json(), allow_nan=False))
         predictions.to_parquet(output / "predictions.parquet")
