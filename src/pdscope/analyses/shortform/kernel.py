@@ -59,6 +59,14 @@ class RegressionState(NamedTuple):
     scores: np.ndarray
 
 
+class BinFilter(NamedTuple):
+    """Which subsets a walk reports."""
+
+    report_from: int  # a bin
+    watched: np.ndarray  # bins that are reported whatever their height
+    lowest: int  # the lowest bin that is reported
+
+
 class Bound(NamedTuple):
     """What proves that a branch cannot reach `cutoff`. See `bounds.py`. A cutoff of 0 skips nothing."""
 
@@ -271,7 +279,7 @@ def walk(
     tree: SubsetTree,
     sums: SumState | None,
     free: RegressionState | None,
-    wanted: np.ndarray,
+    wanted: BinFilter,
     bound: Bound,
     work: Workspace,
     start: int,
@@ -279,11 +287,10 @@ def walk(
 ) -> tuple[int, int]:
     """Score the runs that begin at positions [start, stop), with either `sums` or `free`.
 
-    Subsets are reported if their bin is `wanted`.
     Returns the position reached, which is short of `stop` if `work` filled up, and the number reported.
     """
     path, held, histogram = work.path, work.held, work.histogram
-    suffixes, lowest = len(tree.suffix_quota), wanted.argmax()
+    suffixes = len(tree.suffix_quota)
     position = depth = first = found = fresh = 0
     while depth >= 0 and position < stop:
         # The node: every way to finish the prefix path[:depth] with `more` items from `first` on.
@@ -331,10 +338,10 @@ def walk(
                 highest = max(highest, bins[t])
             for t in range(size):
                 histogram[np.uint16(bins[t])] += 1
-            if highest >= lowest:
+            if highest >= wanted.lowest:
                 for t in range(size):
                     b = bins[t]
-                    if b >= lowest and wanted[b]:
+                    if b >= wanted.lowest and (b >= wanted.report_from or wanted.watched[b]):
                         if sums is not None:
                             work.scores[found] = _sum_score(sums, tree, path, suffixes - size + t)
                         if free is not None:  # rounded, so that duplicate items tie

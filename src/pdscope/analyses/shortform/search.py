@@ -11,7 +11,7 @@ import numpy as np
 
 from pdscope.analyses.shortform import bounds
 from pdscope.analyses.shortform.distribution import Distribution
-from pdscope.analyses.shortform.kernel import BINS, Workspace, walk
+from pdscope.analyses.shortform.kernel import BINS, BinFilter, Workspace, walk
 from pdscope.analyses.shortform.moments import Moments, build_tree
 from pdscope.analyses.shortform.settings import Weights
 from pdscope.analyses.shortform.space import Space
@@ -139,8 +139,8 @@ class _Enumerator:
         while position < chunk.stop:
             with self.lock:
                 self._tighten_bound()
-                wanted = self.watched.copy()
-                wanted[max(int((self.cutoff - bounds.SLACK) * BINS), 0) :] = True
+                report_from = max(int((self.cutoff - bounds.SLACK) * BINS), 0)
+            wanted = BinFilter(report_from, self.watched, min(report_from, self.lowest_watched))
             position, found = walk(self.tree, sums, free, wanted, self.bound, work, position, chunk.stop)
             if found:
                 with self.lock:
