@@ -37,9 +37,8 @@ def accelerometer_frequency(path: Path, start: float = 0, end: float = np.inf) -
     time_s, axes = read_accelerometer(path)
     rate = 1 / np.median(np.diff(time_s))
     if rate < 2 * HZ[-1]:
-        raise Unmeasurable(
-            f"{path.name} has {rate:.3g} samples a second, which is too few (is time in seconds?)"
-        )
+        fault = f"{path.name} has {rate:.3g} samples a second, which is too few (is time in seconds?)"
+        raise Unmeasurable(fault)
     even = np.arange(start, min(end, time_s[-1]), 1 / rate)
     if len(even) < _WINDOW_S * rate:
         raise Unmeasurable(f"{path.name} holds less than {_WINDOW_S:g} s")

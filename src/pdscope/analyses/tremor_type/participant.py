@@ -42,10 +42,8 @@ class ParticipantClassifier:
 def profile(X: np.ndarray) -> np.ndarray:
     """Mean descriptors, rest against action, and the spread of frequency. NaN where a task was not done."""
     worse, at_rest, weights = X[:, 0, WRISTS[0], :-1], X[:, 0, 0, -1] > 0, _clip_weights(X)
-    strengths = worse[:, [_SIZE, _PROMINENCE]]
-    rest, action = (
-        strengths[task].mean(axis=0) if task.any() else np.full(2, np.nan) for task in (at_rest, ~at_rest)
-    )
+    strengths, missing = worse[:, [_SIZE, _PROMINENCE]], np.full(2, np.nan)
+    rest, action = (strengths[task].mean(axis=0) if task.any() else missing for task in (at_rest, ~at_rest))
     frequency_sd = np.sqrt(weights @ (worse[:, _FREQUENCY] - weights @ worse[:, _FREQUENCY]) ** 2)
     return np.r_[weights @ worse, rest - action, np.fmin(rest, action), frequency_sd]
 

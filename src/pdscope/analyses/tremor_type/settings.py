@@ -103,13 +103,12 @@ class TremorTypeSettings(Strict):
         """These settings, with the demo's own laid over them."""
         demo = self.demo
         schedule = {"epochs": demo.epochs, "patience": max(round(0.75 * demo.epochs), 1)}
-        return self.model_copy(
-            update={
-                "folds": demo.folds,
-                "ablations": demo.ablations,
-                "clips": self.clips.model_copy(update={"step": demo.clip_step}),
-                "network": self.network.model_copy(update={"st_gcn_channels": demo.st_gcn_channels}),
-                "training": self.training.model_copy(update=schedule),
-                "baseline_training": self.baseline_training.model_copy(update=schedule),
-            }
-        )
+        changes = {
+            "folds": demo.folds,
+            "ablations": demo.ablations,
+            "clips": self.clips.model_copy(update={"step": demo.clip_step}),
+            "network": self.network.model_copy(update={"st_gcn_channels": demo.st_gcn_channels}),
+            "training": self.training.model_copy(update=schedule),
+            "baseline_training": self.baseline_training.model_copy(update=schedule),
+        }
+        return self.model_copy(update=changes)

@@ -263,9 +263,8 @@ class TremorType(Analysis):
             labels = Labels.of(name, recordings)
             if fold_names := labels.fold_names(design.folds):
                 targets[name] = TypeFolds(labels=labels, folds=design.folds).product, fold_names
-        poses = [
-            (self._poses.of(r, source), r.options.mirrored, r.options.task) for r in recordings if targets
-        ]
+        used = recordings if targets else []
+        poses = [(self._poses.of(each, source), each.options.mirrored, each.options.task) for each in used]
         return list(map(design.name, recordings)), poses, targets
 
     def _frequencies(self) -> Input | None:
