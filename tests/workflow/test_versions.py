@@ -113,7 +113,7 @@ def test_a_template_and_a_colour_are_only_drawn_again(study):
     ("analysis", "trained"),
     [
         ("cohort", set()),
-        ("severity", {"severity_train", "severity_baseline", "severity_crop"}),
+        ("severity", {"severity_train", "severity_crop"}),
         ("tremor_type", {"tremor_type_train"}),
         ("shortform", {"shortform_search"}),
     ],
@@ -190,7 +190,7 @@ def test_moving_rerating_and_adding_a_video_plan_only_what_they_must(study, film
     sheet = study.path / "data/recordings.csv"
     (study.path / "data/0.mp4").rename(study.path / "data/moved.mp4")
     assert planned("0.mp4", "moved.mp4") == {}
-    assert planned("P1,2,0", "P1,2,1").keys() == {"severity_train", "severity_baseline"}
+    assert planned("P1,2,0", "P1,2,1").keys() == {"severity_train"}
     film(study.path / "data/new.mp4", 9, 6)
     added = planned("moved.mp4", "new.mp4,P9,1,0,PT\nmoved.mp4")
     assert [added[rule] for rule in ("track", "severity_crop", "magnified_poses")] == [1] * 3

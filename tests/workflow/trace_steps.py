@@ -21,7 +21,7 @@ def definitions_run_by(step):
     ran = set()
 
     def note(frame, event, _):
-        if event == "call":
+        if event == "call" and not frame.f_code.co_filename.startswith("<"):  # not a dataclass's own
             ran.add((frame.f_globals.get("__name__", ""), frame.f_code.co_qualname.partition(".")[0]))
 
     with tempfile.TemporaryDirectory() as folder:
