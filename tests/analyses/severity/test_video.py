@@ -12,7 +12,6 @@ from pdscope.analyses.predict import Model
 from pdscope.analyses.severity.clips import hand_clips, save_clips, square_of, stored_clip
 from pdscope.analyses.severity.settings import CropSettings
 from pdscope.cli import app
-from pdscope.cli.assess import _task
 from pdscope.core.errors import InputError, Unmeasurable
 from pdscope.models.bundle import Bundle, Card, weights_of
 from pdscope.models.conv_lstm import ConvLstm
@@ -104,6 +103,7 @@ def test_the_command_gives_the_workflows_prediction(filmed, toy_study):
         assert "trained on generated data" in (pages / "left.html").read_text("utf-8")
 
 
+ABOUT = {"study": "severity", "predicts": "", "classes": ["0", "1+"], "trained_on": "", "generated": True}
 STEPS = {"measurement": {}, "crop": {}, "forest": {}, "inputs": "movement"}
 
 
@@ -119,24 +119,25 @@ STEPS = {"measurement": {}, "crop": {}, "forest": {}, "inputs": "movement"}
     ],
 )
 def test_a_model_that_does_not_fit_its_card_is_refused_and_rates_nothing(filmed, kind, steps, weights):
-    about = {"study": "severity", "predicts": "", "classes": ["0", "1+"], "trained_on": "", "generated": True}
     video = TrackedVideo(filmed[0], OPTIONS, 1)
     video._tracked = filmed[2]
     with pytest.raises(InputError, match="the model is damaged"):
-        Model(Bundle(Card(kind=kind, preprocessing=steps, **about), [weights])).apply(video)
+        Model(Bundle(Card(kind=kind, preprocessing=steps, **ABOUT), [weights])).apply(video)
 
 
 def test_a_network_whose_card_lacks_the_crop_is_refused(filmed):
-    about = {"study": "severity", "predicts": "", "classes": ["0", "1+"], "trained_on": "", "generated": True}
-    card = Card(kind="conv_lstm", preprocessing={"measurement": {}, "inputs": "movement"}, **about)
+    card = Card(kind="conv_lstm", preprocessing={"measurement": {}, "inputs": "movement"}, **ABOUT)
     with pytest.raises(InputError, match="the model is damaged"):
         Model(Bundle(card, [weights_of(ConvLstm(2).state_dict())])).predict(filmed[0])
 
 
-def test_the_command_reads_a_task_as_the_sheet_does():
-    assert _task("Resting") == "rest"
+def test_the_command_reads_a_task_as_the_sheet_does(tmp_path):
+    card, model = Card(kind="ordinal", preprocessing={"task": "postural"}, **ABOUT), tmp_path / "model"
+    Bundle(card, [{"cuts": np.ones(1)}]).save(model)
+    command = ["assess", "absent.mp4", "--model", str(model), "--task"]
+    assert "postural task, not on rest." in CliRunner().invoke(app, [*command, "Resting"]).output
     with pytest.raises(InputError, match=r"--task .* misspelling of postural"):
-        _task("postrual")
+        CliRunner().invoke(app, [*command, "postrual"], catch_exceptions=False)
 
 
 def test_only_what_a_change_touches_gets_a_new_key(tmp_path, monkeypatch):
