@@ -1,5 +1,6 @@
 """What a run does to the study's folder before its first job."""
 
+import gc
 import json
 import os
 from pathlib import Path
@@ -31,7 +32,13 @@ class Run:
 
     def __init__(self, overrides: dict | None = None) -> None:
         self._code_changed_ns = max(file.stat().st_ctime_ns for file in PACKAGE.rglob("*.py"))
-        self.plan = Plan.checked(overrides)
+        gc.disable()  # a large plan is millions of objects that all stay alive, so collecting only costs
+        try:
+            self.plan = Plan.checked(overrides)
+            _ = self.plan.steps
+        finally:
+            gc.freeze()
+            gc.enable()
         self._sources = self.plan.analyses[Report.name].sources
         self._lock: BaseFileLock | None = None
 
