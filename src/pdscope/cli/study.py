@@ -26,7 +26,7 @@ def init(
         todo = "fill in each video's participant" if videos else "list your videos and their participants"
         typer.echo(f"  {todo} in data/recordings.csv")
     if not demo:
-        typer.echo("  see whether anything needs mending with: pdscope check")
+        typer.echo("  look for problems with: pdscope check")
     typer.echo("  build the report with: snakemake --cores all results/report.html")
 
 
