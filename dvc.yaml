@@ -5,14 +5,12 @@
 stages:
   fingerprint:
     meta: {study_version: 2}
-    cmd: pdscope fingerprint
+    cmd: snakemake fingerprint --profile profiles/${profile}
     always_changed: true
     params:
       - params.yaml:
     outs:
       - results/store/fingerprints: {persist: true}
-      - results/store/inputs: {persist: true}  # the sheet that was used, and the name and hash of every input file
-      - results/inputs.json: {persist: true, cache: false}  # the hashes alone, for git
 
   measurement:
     cmd: snakemake measurement --profile profiles/${profile}
@@ -72,6 +70,8 @@ stages:
       - results/shortform
     outs:
       - results/store/report: {persist: true}
+      - results/store/inputs: {persist: true}  # the sheet that was used, and the name and hash of every input file
+      - results/inputs.json: {persist: true, cache: false}  # the hashes alone, for git
       - results/plots: {persist: true}
       - results/report.html: {persist: true}
     metrics:

@@ -34,10 +34,10 @@ def merged(old, new):
 
 @dataclass
 class StudyFolder:
-    """A study made by `pdscope init`, driven as a user would. It runs on its own copy of the code."""
+    """A study made by `pdscope init`, driven as a user would."""
 
     path: Path
-    code: Path
+    code: Path = PROJECT
     said: str = ""  # on standard error, by the last build
 
     @property
@@ -45,7 +45,8 @@ class StudyFolder:
         return os.environ | {
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
             "PYTHONPATH": str(self.code / "src"),
-            "DVC_SITE_CACHE_DIR": str(self.code / "dvc"),
+            "PYTHONDONTWRITEBYTECODE": "",  # each job starts Python anew
+            "DVC_SITE_CACHE_DIR": f"{self.path}-dvc",
             **dict.fromkeys(["GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"], "test"),
             **dict.fromkeys(["GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"], "test@example.org"),
         }
@@ -61,12 +62,19 @@ class StudyFolder:
         return self.run("git", "rev-parse", "HEAD").stdout.strip()
 
     def copy(self, path):
-        """The study as it is, with its own copy of the code."""
-        return StudyFolder(*(shutil.copytree(each, path / each.name) for each in (self.path, self.code)))
+        return StudyFolder(shutil.copytree(self.path, path / "study"), self.code)
+
+    def source(self, name):
+        """A path in the package, to be edited. From now on the study runs on its own copy of the code."""
+        if self.code == PROJECT:
+            self.code = Path(f"{self.path}-code")
+            for folder in "src", "workflow":
+                shutil.copytree(PROJECT / folder, self.code / folder)
+        return self.code / "src/pdscope" / name
 
     def edit(self, name, old, new):
         """Replace text in a file of the study, or of the package if its name ends in .py or .css."""
-        path = self.code / "src/pdscope" / name if name.endswith((".py", ".css")) else self.path / name
+        path = self.source(name) if name.endswith((".py", ".css")) else self.path / name
         text = path.read_text(encoding="utf-8")
         assert old in text
         path.write_text(text.replace(old, new), encoding="utf-8")
@@ -92,7 +100,7 @@ class StudyFolder:
         shutil.rmtree(logs, ignore_errors=True)
         self.said = self.run(*(command or ("snakemake", "--cores", "2", "results/report.html"))).stderr
         counts = Counter()
-        for log in logs.rglob("*.log"):  # every job leaves one, under its rule's name
+        for log in logs.glob("*/**/*.log"):  # every job leaves one, under its rule's name
             counts[log.relative_to(logs).parts[0]] += max(len(re.findall("(?m)^Making ", log.read_text())), 1)
         return counts
 
@@ -113,11 +121,6 @@ class StudyFolder:
     def hands(self):
         rows = csv.DictReader(self.read("results/measurements.csv").splitlines())
         return {(row["participant"], row["hand"]): row for row in rows}
-
-
-@pytest.fixture
-def quick():
-    return QUICK
 
 
 @pytest.fixture(scope="session")
@@ -144,12 +147,7 @@ def make():
 @pytest.fixture(scope="session")
 def new_study(tmp_path_factory):
     def make(*options):
-        study = StudyFolder(tmp_path_factory.mktemp("a study"), tmp_path_factory.mktemp("code"))
-        for name in "src", "workflow", "envs", "profiles":
-            shutil.copytree(PROJECT / name, study.code / name)
-        for name in "Snakefile", "params.yaml", "dvc.yaml", ".dvc/.gitignore":
-            (study.code / name).parent.mkdir(exist_ok=True)
-            shutil.copy(PROJECT / name, study.code / name)
+        study = StudyFolder(tmp_path_factory.mktemp("a study"))
         study.run("pdscope", "init", ".", *options)
         study.set(**QUICK)
         return study

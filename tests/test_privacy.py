@@ -155,7 +155,10 @@ def test_names_reach_no_shell_and_no_path(study):
 
 
 def test_names_are_no_formulas_in_any_exported_table(study):
-    tables = {path: path.read_text(encoding="utf-8-sig") for path in study.path.glob("results/**/*.csv")}
+    written = [
+        path for path in study.path.glob("results/**/*.csv") if path.name != "sheet.csv"
+    ]  # not the user's
+    tables = {path: path.read_text(encoding="utf-8-sig") for path in written}
     named = {path.name for path, text in tables.items() if "marquee" in text or "pwned" in text}
     assert named >= {"measurements.csv", "predictions.csv", "review.csv", "magnified.csv", "top.csv"}
     for path, text in tables.items():
@@ -182,7 +185,7 @@ def test_no_output_holds_the_place(study):
     assert sum(path.suffix in {".mp4", ".mov"} for path in files) > len(VIDEOS)
     for path in files:
         contents = [path.read_bytes()]
-        if path.suffix == ".npz":
+        if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
                 contents = [archive.read(name) for name in archive.namelist()]
         for mark in (LATITUDE.encode(), LATITUDE.encode("utf-32-le"), b"ISO6709"):

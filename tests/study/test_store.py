@@ -32,17 +32,17 @@ def test_what_is_not_planned_is_put_aside_and_comes_back():
     assert files() == before and OLD.read_text() == OLD.name
 
 
-def test_pruning_deletes_only_products_and_checkpoints_that_are_not_planned():
-    store.arrange({OLD, FOLD})  # the planned NEW now waits among the superseded
+def test_pruning_deletes_only_what_neither_the_last_run_nor_the_next_uses():
+    store.arrange({FOLD})  # the last run's; the planned NEW waits among the superseded
     kept, dropped = CHECKPOINTS / NEW.stem / "epoch", CHECKPOINTS / FOLD.name / "epoch"
     write_text(kept, "")
     write_text(dropped, "")
     before = files()
     listed = store.prune_store({NEW}, dry_run=True)
-    assert files() == before and listed.keys() == {OLD, FOLD, dropped.parent}
-    assert listed[OLD] == len(OLD.name)
+    assert files() == before and listed.keys() == {store.superseded(OLD), dropped.parent}
+    assert listed[store.superseded(OLD)] == len(OLD.name)
     assert store.prune_store({NEW}) == listed
-    assert files() == {store.superseded(NEW), MINE, kept}
+    assert files() == {store.superseded(NEW), FOLD / "0.json", MINE, kept}
 
 
 def test_a_second_run_is_kept_out_until_the_first_ends():

@@ -13,9 +13,9 @@ def test_an_older_commit_says_which_inputs_differ_and_gives_its_sheet_back(new_s
 
     sheet.write_text(first.replace("P2", "P3"))
     (tmp_path / "a.mp4").write_text("filmed again")
-    study.build("dvc", "repro", "fingerprint")
+    study.build("dvc", "repro", "shortform")
     study.commit()
-    assert "differ" not in study.run("pdscope", "check").stderr
+    assert "the inputs differ" in study.run("pdscope", "check").stderr  # from those of the committed report
 
     study.run("git", "checkout", older)
     for command in ("dvc", "repro"), ("snakemake",):
@@ -26,3 +26,8 @@ def test_an_older_commit_says_which_inputs_differ_and_gives_its_sheet_back(new_s
     study.run(*advice.replace("FOLDER", "then").split())
     assert study.read("then/sheet.csv") == first
     assert "its videos,b.mp4," in study.read("then/files.csv")
+    study.commit()
+    assert "differ" not in study.run("pdscope", "check").stderr
+
+    study.set(recordings="results/store/inputs/sheet.csv", videos=str(tmp_path))
+    assert "copy the sheet out" in study.run("snakemake", check=False).stderr

@@ -7,17 +7,16 @@ import sys
 import sysconfig
 
 import pytest
-from ruamel.yaml import YAML
 
 from pdscope.study.files import PROJECT
 
 
 @pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
-def test_an_installed_package_measures_runs_a_study_and_is_upgraded(source, film, quick, tmp_path):
+def test_an_installed_package_measures_runs_a_study_and_is_upgraded(source, film, tmp_path):
     def run(*command, folder=tmp_path):
         done = subprocess.run(command, cwd=folder, env=environment, text=True, capture_output=True)
         assert not done.returncode, done.stdout + done.stderr
-        return done.stdout + done.stderr if command[0] == "snakemake" else done.stdout
+        return done.stdout + done.stderr if command[0] == "dvc" else done.stdout
 
     programs, study = tmp_path / "env/bin", tmp_path / "study"
     environment = os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}", "PYTHONPATH": ""}
@@ -37,14 +36,13 @@ def test_an_installed_package_measures_runs_a_study_and_is_upgraded(source, film
     [found] = json.loads(run("pdscope", "assess", "a.mp4", "--json"))
     assert found["hands"]["left"]["frequency_hz"] == pytest.approx(5, abs=0.15)
 
-    run("pdscope", "init", study, "--demo")
-    settings = YAML().load(study / "params.yaml")
-    YAML().dump(settings | quick, study / "params.yaml")
-    run("dvc", "repro", folder=study)
-    assert "Nothing to be done" in run("snakemake", folder=study)
+    (tmp_path / "sheet.csv").write_text("video,participant\na.mp4,P1")
+    run("pdscope", "init", study, "--sheet", "sheet.csv")
+    run("snakemake", folder=study)
+    assert "Nothing to be done" in run("dvc", "repro", "measurement", folder=study)
     assert json.loads((study / "results/metrics.json").read_text())["measurement"]["hands_measured"]
 
     with (packages / "pdscope/report/templates/style.css").open("a") as style:
         style.write("/* from a later version */\n")
-    run("dvc", "repro", folder=study)
+    run("snakemake", folder=study)
     assert "from a later version" in (study / "results/report.html").read_text(encoding="utf-8")

@@ -20,7 +20,7 @@ if "SLURM_JOB_ID" in os.environ and not os.path.exists("failed-once"):
 
 
 def test_one_setting_sends_dvc_to_slurm_and_the_results_are_a_local_runs(labelled, tmp_path):
-    with (labelled.code / "src/pdscope/tracking/segment.py").open("a") as file:
+    with labelled.source("tracking/segment.py").open("a") as file:
         file.write(FAULT)
     local = labelled.unbuilt_copy(tmp_path / "local")
     local.build()

@@ -47,6 +47,7 @@ def test_an_unedited_study_gets_the_stages_of_a_new_one(old):
 
 def test_the_users_edits_stay(old):
     edit("dvc.yaml", "${profile}", "${profile} --cores 3")
+    edit("dvc.yaml", "cmd: snakemake", "cmd: /opt/env/bin/snakemake")
     edit("dvc.yaml", "results/pages: {persist: true}", "results/pages: {persist: true, push: false}")
     edit("dvc.yaml", "\nplots:", "  mine:  # my figure\n    cmd: Rscript mine.R\n\nplots:")
     edit("profiles/slurm/config.yaml", "# slurm_account: your-account", "slurm_account: lab  # ours")
@@ -55,7 +56,10 @@ def test_the_users_edits_stay(old):
     Path("params.yaml").write_text("recordings: null  # none yet\nprofile: default\n")
     upgrade_study()
     stages = YAML().load(Path("dvc.yaml"))["stages"]
-    assert stages["severity"]["cmd"] == "snakemake severity --profile profiles/${profile} --cores 3"
+    for name in "fingerprint", "severity":
+        assert (
+            stages[name]["cmd"] == f"/opt/env/bin/snakemake {name} --profile profiles/${{profile}} --cores 3"
+        )
     assert {"results/pages": {"persist": True, "push": False}} in stages["measurement"]["outs"]
     assert stages["mine"] == {"cmd": "Rscript mine.R"} and "# my figure" in Path("dvc.yaml").read_text()
     assert "slurm_account: lab  # ours" in Path("profiles/slurm/config.yaml").read_text()
@@ -66,6 +70,17 @@ def test_the_users_edits_stay(old):
     assert {"!/mine.R", "!/results/inputs.json"} < set(Path(".gitignore").read_text().split())
     assert "# none yet" in Path("params.yaml").read_text()
     assert YAML().load(Path("params.yaml"))["severity"] == {}
+
+
+def test_a_store_that_the_user_kept_out_of_dvc_stays_out_with_the_sheet(old):
+    edit("dvc.yaml", "- results/store: {persist: true}", "")
+    upgrade_study()
+    stages = YAML().load(Path("dvc.yaml"))["stages"].values()
+    outs = [path for stage in stages for out in stage["outs"] for path in out]
+    assert [path for path in outs if "store" in path or "inputs" in path] == [
+        "results/store/fingerprints",
+        "results/inputs.json",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -91,7 +106,7 @@ def test_a_study_runs_before_and_after_its_upgrade_and_loses_nothing(released, n
     old = {path.name: path.read_bytes() for path in study.path.glob("results/store/**/*.*")}
     before = study.hands
     study.commit()
-    study.build("dvc", "repro")
+    assert study.build("snakemake", "results/measurements.csv")["publish"]
     assert "run `pdscope upgrade`" in study.said
     assert (
         old
@@ -99,7 +114,8 @@ def test_a_study_runs_before_and_after_its_upgrade_and_loses_nothing(released, n
     )
 
     study.run("pdscope", "upgrade")
-    assert study.build("dvc", "repro") == {} and "upgrade" not in study.said
+    jobs = study.build("dvc", "repro")
+    assert jobs["shortform_search"] and not jobs["track"] and "upgrade" not in study.said
     assert json.loads(study.run("dvc", "status", "--json").stdout).keys() == {"fingerprint"}
     for hand, row in study.hands.items():
         assert (row["status"], row["rating"]) == (before[hand]["status"], before[hand]["rating"])

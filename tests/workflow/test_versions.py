@@ -119,7 +119,7 @@ def test_a_template_and_a_colour_are_only_drawn_again(study):
     ],
 )
 def test_an_edit_to_all_of_an_analysis_decodes_and_trains_nothing_for_another(study, analysis, trained):
-    for file in (study.code / "src/pdscope/analyses" / analysis).glob("*.py"):
+    for file in study.source(f"analyses/{analysis}").glob("*.py"):
         file.write_text(file.read_text(encoding="utf-8") + "\nassert True\n", encoding="utf-8")
     rules = due(study).keys()
     assert rules and rules & {*DECODING, *TRAINING} == trained

@@ -13,7 +13,6 @@ from pdscope.study.batches import Batches
 from pdscope.study.files import JOBS
 from pdscope.study.publish import publish
 from pdscope.study.run import Run
-from pdscope.study.upgrade import is_outdated
 
 
 def or_exit(action, *arguments):
@@ -28,10 +27,8 @@ def or_exit(action, *arguments):
 study_run = or_exit(Run, config) if workflow.is_main_process else None
 PUBLISHED = study_run.plan.published if study_run else {}
 
-# Under DVC, the stage `fingerprint` has shown the notes already.
-if study_run and ("DVC_STAGE" not in os.environ or is_outdated()):
-    for note in study_run.notes():
-        logger.warning(f"note: {note}")
+for note in or_exit(study_run.notes) if study_run else []:
+    logger.warning(f"note: {note}")
 
 
 wildcard_constraints:

@@ -3,7 +3,7 @@ from pdscope.study.steps.report import Assemble
 
 
 rule assemble:
-    """Put the sections together as one page, their metrics as one file, and their plots' data as one folder."""
+    """Put the sections together as one page, with their metrics, their plots' data and a record of the inputs."""
     input:
         sections=made_by(
             "cohort", "severity_section", "tremor_type_sections", "shortform_section"

@@ -23,7 +23,7 @@ app.add_typer(shortform.app, name="shortform")
 app.command()(assess.assess)
 app.command()(magnify.magnify)
 app.add_typer(importers.app, name="import")
-for command in study.init, study.check, study.upgrade, study.prune, study.fingerprint:
+for command in study.init, study.check, study.upgrade, study.prune:
     app.command()(command)
 
 

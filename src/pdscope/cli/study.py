@@ -35,7 +35,8 @@ def check() -> None:
     from pdscope.study.run import Run
 
     run = Run()
-    _show(run.plan.study.sheet_notes() + run.notes())
+    for note in run.plan.study.sheet_notes() + run.notes():
+        typer.echo(f"note: {note}", err=True)
     summaries = (analysis.summary() for analysis in run.plan.analyses.values())
     typer.echo(f"No problems: {'; '.join(filter(None, summaries))}.")
 
@@ -60,18 +61,3 @@ def prune(
         typer.echo(path)
     done = "Would delete" if dry_run else "Deleted"
     typer.echo(f"{done} {len(sizes):,} product(s), {sum(sizes.values()) / 1e6:,.1f} MB.")
-
-
-def fingerprint() -> None:
-    """Record the study's inputs and each stage's keys. This is the first stage of `dvc repro`."""
-    from pdscope.study.run import Run
-
-    run = Run()
-    _show(run.notes())
-    run.claim_folder()
-    run.write_fingerprints()
-
-
-def _show(notes: list[str]) -> None:
-    for note in notes:
-        typer.echo(f"note: {note}", err=True)

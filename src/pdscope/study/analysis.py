@@ -12,6 +12,7 @@ from pdscope.sheet.folder import VideoFolder
 from pdscope.sheet.reader import Sheet, read_sheet, recordings_of
 from pdscope.sheet.recording import Recording
 from pdscope.study.digests import cached_digests
+from pdscope.study.provenance import Sources
 from pdscope.study.settings import StudySettings
 from pdscope.study.step import Input
 from pdscope.study.steps.demo import DemoCohort
@@ -19,7 +20,6 @@ from pdscope.video.signature import is_generated
 
 # Under its name in results/: a product, a folder of products, or None for what this study does not have.
 Published = dict[str, Input | dict[str, Input] | None]
-Sources = dict[str, dict[str, str]]  # for each kind of the user's files: their digests, by name
 A = TypeVar("A", bound="Analysis")
 
 

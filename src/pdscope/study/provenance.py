@@ -1,4 +1,4 @@
-"""Which data a commit was made from.
+"""Which data a report, and so a commit, was made from.
 
 Git keeps results/inputs.json, which holds digests alone. DVC keeps the sheet itself, and the files' names.
 """
@@ -7,25 +7,26 @@ import json
 import shutil
 import subprocess
 from contextlib import suppress
+from pathlib import Path
 
 from pdscope.core.digests import digest_of
-from pdscope.core.files import remove, write_text
+from pdscope.core.files import write_text
 from pdscope.core.tables import csv_text
-from pdscope.study.analysis import Sources, Study
 from pdscope.study.files import RESULTS, STORE
 
+Sources = dict[str, dict[str, str]]  # for each kind of the user's files: their digests, by name
 IN_GIT, IN_DVC = RESULTS / "inputs.json", STORE / "inputs"
 _MOST_NAMED = 10
 
 
-def record_inputs(study: Study, sources: Sources) -> None:
+def record_inputs(sources: Sources, sheet: Path | None, folder: Path) -> None:
+    """Write inputs.json, and inputs/ with files.csv and a copy of the sheet."""
     record = {"version": 1, "files": sorted(_names_by_digest(sources))}
-    write_text(IN_GIT, json.dumps(record, indent=1) + "\n")
-    remove(IN_DVC)
+    write_text(folder / "inputs.json", json.dumps(record, indent=1) + "\n")
     rows = ([kind, *file] for kind, files in sources.items() for file in sorted(files.items()))
-    write_text(IN_DVC / "files.csv", csv_text(["kind", "name", "sha256"], rows))
-    if study.sheet_path:
-        shutil.copyfile(study.sheet_path, IN_DVC / f"sheet{study.sheet_path.suffix}")
+    write_text(folder / "inputs/files.csv", csv_text(["kind", "name", "sha256"], rows))
+    if sheet:
+        shutil.copyfile(sheet, folder / f"inputs/sheet{sheet.suffix}")
 
 
 def changed_inputs(sources: Sources) -> list[str]:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from pdscope.core.files import atomic_write, write_text
 from pdscope.study.files import JOBS, RESULTS, SCRATCH
-from pdscope.study.store import locate
 
 MANIFEST = JOBS / "published.json"  # for each name under results/: its source, or the sources of its files
 
@@ -17,13 +16,9 @@ Source = Path | dict[str, Path]
 def is_current(name: str, source: Source) -> bool:
     """By content, since `git checkout` and `dvc pull` defeat timestamps."""
     published = RESULTS / name
-    if isinstance(source, Path):
-        source = locate(source)
-        if not source.is_dir():
-            return _same(source, published)
-        files = {file.name: file for file in source.glob("[!.]*")}
-    else:
-        files = {name: locate(file) for name, file in source.items()}
+    if isinstance(source, Path) and not source.is_dir():
+        return _same(source, published)
+    files = {file.name: file for file in source.glob("[!.]*")} if isinstance(source, Path) else source
     names = published.is_dir() and {file.name for file in published.glob("[!.]*")}
     return names == set(files) and all(_same(file, published / name) for name, file in files.items())
 

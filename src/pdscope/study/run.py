@@ -15,13 +15,14 @@ from pdscope.study.code import clear_stale_numba_cache
 from pdscope.study.files import JOBS, PACKAGE, RESULTS, STORE
 from pdscope.study.job import Job, Order
 from pdscope.study.plan import Plan
-from pdscope.study.provenance import changed_inputs, record_inputs
+from pdscope.study.provenance import changed_inputs
 from pdscope.study.steps.report import Report
 from pdscope.study.system import require_opencv
 from pdscope.study.upgrade import is_outdated
 
 FINGERPRINTS = STORE / "fingerprints"
 SHARED_STAGES = ("poses",)  # of steps that several analyses read
+_UPGRADE = "this study's dvc.yaml and profiles are from an earlier pdscope; run `pdscope upgrade`"
 
 # Jobs start their own threads, as many as they are given. Snakemake itself limits OpenMP and BLAS.
 _NO_POOLS = {"NUMBA_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
@@ -39,12 +40,14 @@ class Run:
         finally:
             gc.freeze()
             gc.enable()
-        self._sources = self.plan.analyses[Report.name].sources
         self._lock: BaseFileLock | None = None
 
     def notes(self) -> list[str]:
-        upgrade = ["this study's dvc.yaml and profiles are from an earlier pdscope; run `pdscope upgrade`"]
-        return upgrade * is_outdated() + changed_inputs(self._sources) + self.plan.notes()
+        if is_outdated():
+            return [_UPGRADE, *self.plan.notes()]
+        if os.environ.get("DVC_STAGE", "fingerprint") != "fingerprint":  # which has shown them already
+            return []
+        return changed_inputs(self.plan.analyses[Report.name].sources) + self.plan.notes()
 
     def is_current(self, name: str) -> bool:
         """Whether results/NAME is a copy of what is planned, or is absent if nothing is."""
@@ -52,7 +55,7 @@ class Run:
         return not (RESULTS / name).exists() if source is None else publish.is_current(name, source)
 
     def claim_folder(self) -> None:
-        """Lock the folder, put aside what the study no longer uses, and record its inputs."""
+        """Lock the folder, and put aside what the study no longer uses."""
         self._lock = store.lock()
         store.arrange(self.plan.products)
         for stage in *self.plan.analyses, *SHARED_STAGES:
@@ -60,7 +63,6 @@ class Run:
         for name, source in self.plan.published.items():
             if source is None:
                 remove(RESULTS / name)
-        record_inputs(self.plan.study, self._sources)
 
     def write_fingerprints(self) -> None:
         """For DVC: a file for each stage, which changes whenever any of the stage's keys does."""
@@ -69,9 +71,10 @@ class Run:
             write_text(FINGERPRINTS / stage, f"{digest_of(keys)}\n")
 
     def write_jobs(self, batches: Batches) -> None:
-        if self.plan.study.sheet.recordings:
-            require_opencv()
-        clear_stale_numba_cache()
+        if batches.jobs:
+            clear_stale_numba_cache()
+            if self.plan.study.sheet.recordings:
+                require_opencv()
         os.environ.update(_NO_POOLS)
         remove(JOBS)
         for key, steps in batches.jobs.items():

@@ -62,10 +62,10 @@ def arrange(planned: set[Path]) -> None:
 
 
 def prune_store(planned: set[Path], dry_run: bool = False) -> dict[Path, int]:
-    """Delete the products and the checkpoints that are not planned, and give the size of each."""
+    """Delete the superseded products and the checkpoints that are not planned, and give the size of each."""
     keys, sizes = {path.stem for path in planned}, {}
     with lock():
-        for path in [*products(STORE), *products(SUPERSEDED), *products(CHECKPOINTS)]:
+        for path in [*products(SUPERSEDED), *products(CHECKPOINTS)]:
             if path.stem not in keys:
                 sizes[path] = sum(file.lstat().st_size for file in (path, *path.rglob("*")))
                 if not dry_run:

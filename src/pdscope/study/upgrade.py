@@ -12,6 +12,7 @@ from ruamel.yaml import YAML, YAMLError
 from pdscope.core.errors import InputError
 from pdscope.core.files import write_text
 from pdscope.study.files import PARAMS, PROJECT
+from pdscope.study.provenance import IN_GIT
 
 STUDY_VERSION = 2
 _DVC, _REPORT = Path("dvc.yaml"), "results/report.html"
@@ -81,6 +82,8 @@ def _profile(text: str) -> str:
     def edit(profile: Any) -> None:
         if profile.get("nolock"):  # the default profile, or a copy of it
             profile.setdefault("force-use-threads", True)
+        if isinstance(threads := profile.get("set-threads"), dict):
+            threads.pop("tremor_type_train", None)  # they were for all folds, and a job now has one
         for by_rule in (profile.get(option) for option in ("set-resources", "set-threads")):
             for new, old in _SPLIT_RULES.items():
                 if isinstance(by_rule, dict) and old in by_rule:
@@ -115,11 +118,10 @@ def _stages(text: str) -> str:
                 moved.update(within)
                 if within:
                     outs.append({path: deepcopy(options[within[0]])} if options[within[0]] else path)
-                elif name == "fingerprint":
+                elif name == "fingerprint" or path == IN_GIT.as_posix():  # which hold only hashes
                     outs.append(out)
             stage["outs"] = outs
-            if name != "fingerprint":
-                stage["cmd"] = old["cmd"].replace(_REPORT, stage["cmd"].split()[1])
+            stage["cmd"] = old["cmd"].replace(_REPORT, stage["cmd"].split()[1])
         report = new.pop("report")
         report["outs"] += [each for each, path in zip(old["outs"], options, strict=True) if path not in moved]
         report["deps"] += old.get("deps", [])

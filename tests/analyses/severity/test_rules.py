@@ -3,8 +3,6 @@
 import csv
 import json
 import re
-import shutil
-from dataclasses import replace
 
 import pytest
 
@@ -32,9 +30,8 @@ def study(new_study):
 
 @pytest.fixture
 def copy(study, tmp_path):
-    """The built study and its code, for a test to change."""
-    path, code = (shutil.copytree(getattr(study, name), tmp_path / name) for name in ("path", "code"))
-    return replace(study, path=path, code=code)
+    """The built study, for a test to change."""
+    return study.copy(tmp_path)
 
 
 def assert_the_command_agrees_with_predictions_csv(study, model):
@@ -78,7 +75,7 @@ def test_the_architecture_pages_new_model_is_one_class_and_one_line(copy):
     section = page.split("## Adding a severity model")[1].split("\n## ")[0]
     new_class, new_line = re.findall(r"```python\n(.*?)```", section, flags=re.S)
     assert new_line.count("\n") == 1
-    source = copy.code / "src/pdscope/analyses/severity/models.py"
+    source = copy.source("analyses/severity/models.py")
     above, table = source.read_text("utf-8").split("\nMODELS")
     table = table.replace("\n}", f"\n{new_line}}}", 1)
     source.write_text(f"{above}\n{new_class}\nMODELS{table}", "utf-8")

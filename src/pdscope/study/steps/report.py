@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from pdscope.core.digests import digest, digest_of
+from pdscope.core.errors import InputError
 from pdscope.core.files import write_text
 from pdscope.report.section import Section
-from pdscope.study.analysis import Analysis, Published, Sources
+from pdscope.study.analysis import Analysis, Published
 from pdscope.study.code import versions
 from pdscope.study.files import PACKAGE
-from pdscope.study.provenance import git
+from pdscope.study.provenance import IN_DVC, Sources, git, record_inputs
 from pdscope.study.settings import ReportSettings
 from pdscope.study.step import Input, Step
 
@@ -22,13 +23,15 @@ _LIBRARIES = (
 
 
 class Assemble(Step):
-    """Writes report.html, metrics.json and plots/."""
+    """Writes report.html, metrics.json, plots/, and the record of the inputs behind them."""
 
     output = "report/assemble/{key}"
 
     sections: list[Input]
     settings: dict[str, Any]
-    digests: dict[str, str]  # of the code and the data
+    code: str  # the digest of the whole package
+    sources: Sources
+    sheet: Input | None
     libraries: dict[str, str]
 
     def run(self, output: Path, threads: int) -> None:
@@ -43,13 +46,20 @@ class Assemble(Step):
         commit = git("rev-parse", "HEAD") or "none"
         if commit != "none" and git("status", "--porcelain", "-uno", "--", ".", ":!results", ":!dvc.lock"):
             commit += ", with changes not yet committed"
-        digests = {"The study's git commit": commit} | self.digests
+        digests = {"The study's git commit": commit, "pdscope's code": self.code}
+        for kind, files in self.sources.items():
+            digests |= files if len(files) == 1 else {kind: digest_of(files)}
+        record_inputs(self.sources, self.sheet.path if self.sheet else None, output)
         write_text(output / "report.html", report_html(sections, self.settings, digests, self.libraries))
 
 
 class Report(Analysis):
     name = "report"
     Settings = ReportSettings
+
+    def check(self) -> None:
+        if (sheet := self.study.sheet_path) and sheet.resolve().is_relative_to(IN_DVC.resolve()):
+            raise InputError(f"recordings: each run replaces {IN_DVC}, so copy the sheet out of it first")
 
     @cached_property
     def sources(self) -> Sources:
@@ -64,13 +74,14 @@ class Report(Analysis):
     @cached_property
     def published(self) -> Published:
         code = [file for file in sorted(PACKAGE.rglob("[!.]*.*")) if "__pycache__" not in file.parts]
-        digests = {"pdscope's code": digest_of([digest(file) for file in code if file.is_file()])}
-        for kind, files in self.sources.items():
-            digests |= files if len(files) == 1 else {kind: digest_of(files)}
+        sheet = self.study.sheet_path
         report = Assemble(
             sections=self.sections,
             settings=self.study.settings.of_results(),
-            digests=digests,
+            code=digest_of([digest(file) for file in code if file.is_file()]),
+            sources=self.sources,
+            sheet=Input(path=sheet, key=digest(sheet)) if sheet else None,
             libraries={"Python": platform.python_version()} | versions(*_LIBRARIES),
         ).product
-        return {name: report / name for name in ("metrics.json", "plots", "report.html")}
+        names = "metrics.json", "plots", "inputs.json", "store/inputs", "report.html"
+        return {name: report / Path(name).name for name in names}

@@ -17,9 +17,10 @@ from pdscope.report.section import Section
 from pdscope.scales.dataset import Dataset
 from pdscope.scales.load import load_dataset, source_files
 from pdscope.scales.options import TableOptions
-from pdscope.study.analysis import Analysis, Published, Sources
+from pdscope.study.analysis import Analysis, Published
 from pdscope.study.digests import cached_digests
 from pdscope.study.files import PARAMS, SCRATCH
+from pdscope.study.provenance import Sources
 from pdscope.study.step import Input, Step
 
 if TYPE_CHECKING:  # planning a study does not wait for numba
