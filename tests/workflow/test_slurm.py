@@ -38,6 +38,7 @@ def test_one_setting_sends_dvc_to_slurm_and_the_results_are_a_local_runs(labelle
         state: int(re.search(r"mem=(\d+)", asked)[1]) for rule, state, asked in jobs if rule == "track"
     }
     assert [rule for rule, *_ in jobs].count("track") == 2  # four videos in one job, and that job again
+    assert not [rule for rule, *_ in jobs if rule.startswith("publish")]
     assert tracking["COMPLETED"] == 2 * tracking["FAILED"]
     assert [state for _, state, _ in jobs].count("COMPLETED") == len(jobs) - 1
     gpus = labelled.run("squeue", "--states=all", "--noheader", "-O", "Comment:200,tres-per-job").stdout

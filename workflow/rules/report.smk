@@ -32,6 +32,10 @@ rule publish:
         publish(wildcards.name, log[0])
 
 
+localrules:
+    publish_folder,
+
+
 use rule publish as publish_folder with:
     output:
         directory("results/{name}"),
